@@ -1,0 +1,1 @@
+"""k-nearest-neighbour prediction, with the records behind every answer."""

@@ -1,0 +1,1 @@
+"""Figures and templates, shared by the web page and `nearkin report`."""

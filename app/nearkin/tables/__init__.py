@@ -1,0 +1,1 @@
+"""Files and bytes to columns, and results back to CSV."""

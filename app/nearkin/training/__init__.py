@@ -1,0 +1,1 @@
+"""From a data set to a model: choice by cross-validation, distance learning and scores."""
