@@ -1,1 +1,1 @@
-"""Files and bytes to columns, and results back to CSV."""
+"""Files and request bodies to columns of numbers, and results back to CSV."""

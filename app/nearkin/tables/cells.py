@@ -1,0 +1,142 @@
+"""What a cell means: missing, a number, or neither. Training and scoring share these rules."""
+
+import math
+import re
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from nearkin.core.schema import category_key
+
+if TYPE_CHECKING:
+    from nearkin.core.arrays import Floats
+
+# Infinity is never a usable value, so it stands for every cell that is neither missing nor a number.
+UNREADABLE = math.inf
+
+_MISSING = frozenset({"", "?", "na", "n/a", "nan", "-nan", "null", "#n/a", "<na>"})
+_AS_NAN = dict.fromkeys(_MISSING | {token.upper() for token in _MISSING}, "nan")
+
+_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d*)?")
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_INVISIBLE = " \t\n\r\xa0\u202f\u200b\ufeff"
+
+
+@dataclass(frozen=True)
+class CellRules:
+    """How to read one column. The marks matter only for `1,234` and `1.234`, which can be read two ways."""
+
+    missing: tuple[str, ...] = ()
+    decimal_mark: str = "."
+    thousands_mark: str = ""
+
+    @cached_property
+    def _missing_keys(self) -> frozenset[str]:
+        return _MISSING | {category_key(token) for token in self.missing}
+
+    @cached_property
+    def _missing_numbers(self) -> list[float]:
+        return [number for token in self.missing if math.isfinite(number := self._parse(token))]
+
+    def is_missing(self, cell: str) -> bool:
+        if cell == "Na":  # Sodium.
+            return cell in self.missing
+        return category_key(cell) in self._missing_keys or (
+            bool(self.missing) and self._parse(cell) in self._missing_numbers
+        )
+
+    def numbers(self, cells: Sequence[str]) -> "Floats":
+        """A number per cell: NaN where it is missing, UNREADABLE where it is something else."""
+        values = self._all_at_once(cells)
+        if values is None:
+            known = {cell: self._number(cell) for cell in set(cells)}
+            values = [known[cell] for cell in cells]
+        array = np.frombuffer(bytearray(struct.pack(f"{len(values)}d", *values)))
+        if self.missing:
+            array[np.isin(array, self._missing_numbers)] = np.nan
+        return array
+
+    def complaint(self, cell: str) -> str:
+        """Why a cell is UNREADABLE, without repeating it."""
+        if _EITHER_WAY.fullmatch(cell.strip(_INVISIBLE)):
+            return (
+                "is ambiguous: the mark before its last three digits could separate decimals or thousands. "
+                "Save the column with decimal points and no thousands separators"
+            )
+        return "is not a finite number"
+
+    def _all_at_once(self, cells: Sequence[str]) -> list[float] | None:
+        """The same values as `_number` gives, many times faster, if every cell is plainly written."""
+        if self.decimal_mark == ",":
+            if "." in "".join(cells):
+                return None
+            cells = [cell.replace(",", ".") for cell in cells]
+        values = _json_numbers(cells)
+        if values is None:
+            as_nan = _AS_NAN | dict.fromkeys(self.missing, "nan")
+            values = _json_numbers([as_nan.get(cell, cell) for cell in map(str.strip, cells)])
+        return values
+
+    def _number(self, cell: str) -> float:
+        number = self._parse(cell)
+        return math.nan if math.isinf(number) and self.is_missing(cell) else number
+
+    def _parse(self, cell: str) -> float:
+        text = cell.strip().strip(_INVISIBLE).replace("\u2212", "-")
+        if either_way := _EITHER_WAY.fullmatch(text):
+            if either_way[1] == self.thousands_mark:
+                return float(text.replace(self.thousands_mark, ""))
+            if either_way[1] != self.decimal_mark:
+                return UNREADABLE
+        if _PLAIN.fullmatch(text):
+            return float(text.replace(",", "."))
+        if grouped := _GROUPED.fullmatch(text):
+            return float(grouped[1].replace(grouped[2], "") + (grouped[3] or "").replace(",", "."))
+        return UNREADABLE
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number in any notation."""
+    text = cell.strip()
+    return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def _json_numbers(cells: Sequence[str]) -> list[float] | None:
+    try:
+        return msgspec.convert(cells, list[float], strict=False)
+    except msgspec.ValidationError:
+        return None
+
+
+def _proof_of(decimal: str, thousands: str) -> re.Pattern[str]:
+    """Matches a line with a number that can only be read with this decimal mark."""
+    d, t = re.escape(decimal), re.escape(thousands)
+    two_ways = rf"[1-9]\d{{0,2}}{d}\d{{3}} *$"
+    with_decimals = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{t} \xa0\u202f]\d{{3}})+){d}\d+(?:[eE][+-]?\d+)?"
+    millions = rf"[1-9]\d{{0,2}}(?:{t}\d{{3}}){{2,}}"
+    return re.compile(rf"^ *[+\u2212-]?(?!{two_ways})(?:{with_decimals}|{millions}) *$", re.MULTILINE)
+
+
+_PROOFS = {".": _proof_of(".", ","), ",": _proof_of(",", ".")}
+
+
+def decimal_marks(sample: Sequence[Sequence[str]], width: int) -> list[tuple[str, str]]:
+    """The decimal and thousands mark of each column, from a table's first rows.
+
+    A mark separates thousands only where the column's own numbers prove it. A column that proves nothing
+    follows the rest of the table for its decimals.
+    """
+    if not any("," in "".join(row) for row in sample):
+        return [(".", "")] * width
+    columns = ["\n".join(column) for column in zip(*sample, strict=True)]
+    proven = [
+        "".join(m for m, proof in _PROOFS.items() if m in text and proof.search(text)) for text in columns
+    ]
+    usual = "," if "," in proven and "." not in proven else "."
+    return [{".": (".", ","), ",": (",", ".")}.get(mark, (usual, "")) for mark in proven]

@@ -1,0 +1,91 @@
+"""One pass over a training table: its columns, and the checks on whole rows."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nearkin.errors import TableError, shorten
+from nearkin.tables.cells import is_number
+from nearkin.tables.column import Column
+from nearkin.tables.kinds import is_unnamed
+from nearkin.tables.names import NameIndex
+from nearkin.tables.reader import Chunk, Table
+from nearkin.tables.roles import Positions
+
+if TYPE_CHECKING:
+    from nearkin.core.arrays import Floats, Ints
+
+_SUMMARY_WORD = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean):?", re.IGNORECASE)
+
+
+@dataclass
+class Gathered:
+    columns: dict[int, Column]  # By position: the target, and every column that may be a feature.
+    ids: list[str]
+    lines: "Ints"
+    unit: str
+
+    def place(self, row: int, column: str) -> str:
+        return f"Column '{shorten(column)}', {self.unit} {self.lines[row]}"
+
+
+def gather(table: Table, positions: Positions) -> Gathered:
+    index = NameIndex(table.names)
+    columns = {}
+    for at, name in enumerate(table.names):
+        if at == positions.target or not (at == positions.id or at in positions.ignore or is_unnamed(name)):
+            index.find(name)  # Refuses a name that occurs twice.
+            columns[at] = Column(name, table.rules(at))
+
+    ids: list[str] = []
+    lines = []
+    last = None
+    for chunk in table.chunks():
+        _check_rows(table, chunk)
+        for at, column in columns.items():
+            column.add(chunk.columns[at])
+        if positions.id is not None:
+            ids += map(str.strip, chunk.columns[positions.id])
+        lines.append(np.array(chunk.lines, dtype=np.int64))
+        last = chunk
+    if last is None:
+        raise TableError("The table has a header but no rows. Add a row for each record.")
+    gathered = Gathered(columns, ids, np.concatenate(lines), table.unit)
+    _refuse_totals(table, gathered, last)
+    return gathered
+
+
+def _check_rows(table: Table, chunk: Chunk) -> None:
+    for message in chunk.ragged.values():
+        raise TableError(message)
+    if table.has_header and table.names in chunk.rows and not all(map(is_number, table.names)):
+        line = chunk.lines[chunk.rows.index(table.names)]
+        raise TableError(f"The header is repeated on {table.unit} {line}. Remove it there.")
+
+
+def _refuse_totals(table: Table, gathered: Gathered, last: Chunk) -> None:
+    """A totals row would pass for a record, and its caption for a class."""
+    advice = "the last row looks like totals, not a record. Remove it."
+    for at, cell in enumerate(last.rows[-1]):
+        if _SUMMARY_WORD.fullmatch(cell.strip()) and len(gathered.lines) > 3:
+            earlier = (row[at] for row in (*table.sample, *last.rows) if row is not last.rows[-1])
+            # The last row of a small table is in the sample too, perhaps as a copy.
+            if sum(other.casefold() == cell.casefold() for other in earlier) <= (
+                last.rows[-1] in table.sample
+            ):
+                raise TableError(f"{gathered.place(-1, table.names[at])}: {advice}")
+    summed = [column for column in gathered.columns.values() if _ends_in_its_sum(column.numbers)]
+    if summed and (len(summed) > 1 or 2 * len(summed) >= len(gathered.columns)) and len(gathered.lines) >= 6:
+        raise TableError(f"{gathered.place(-1, summed[0].name)}: {advice}")
+
+
+def _ends_in_its_sum(numbers: "Floats") -> bool:
+    above = numbers[:-1][np.isfinite(numbers[:-1])]
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(
+            (above >= 0).all()
+            and (above > 0).sum() >= 4
+            and abs(above.sum() / (numbers[-1] or np.inf) - 1) < 1e-6
+        )
