@@ -129,6 +129,10 @@ class _Builder:
             self.notes.append(
                 f"In '{column.name}', spellings that differ only in case or spacing were merged."
             )
+        if any(name.endswith(".") and name[:-1] in found.names for name in found.names):
+            self.notes.append(
+                f"In '{column.name}', some {what} differ only by a full stop at the end, and were kept apart."
+            )
         return found
 
     def _not_a_number(self, column: Column, option: str) -> TableError:

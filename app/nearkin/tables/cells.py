@@ -22,9 +22,10 @@ UNREADABLE = math.inf
 _MISSING = frozenset({"", "?", "na", "n/a", "nan", "-nan", "null", "#n/a", "<na>"})
 _AS_NAN = dict.fromkeys(_MISSING | {token.upper() for token in _MISSING}, "nan")
 
-_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d*)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_ASCII_FORMS = {0x2212: "-"} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}  # Minus; full width.
 _INVISIBLE = " \t\n\r\xa0\u202f\u200b\ufeff"
 
 
@@ -54,17 +55,16 @@ class CellRules:
     def numbers(self, cells: Sequence[str]) -> "Floats":
         """A number per cell: NaN where it is missing, UNREADABLE where it is something else."""
         values = self._all_at_once(cells)
-        if values is None:
+        if values is None or np.isinf(array := _array(values)).any():
             known = {cell: self._number(cell) for cell in set(cells)}
-            values = [known[cell] for cell in cells]
-        array = np.frombuffer(bytearray(struct.pack(f"{len(values)}d", *values)))
+            array = _array([known[cell] for cell in cells])
         if self.missing:
             array[np.isin(array, self._missing_numbers)] = np.nan
         return array
 
     def complaint(self, cell: str) -> str:
         """Why a cell is UNREADABLE, without repeating it."""
-        if _EITHER_WAY.fullmatch(cell.strip(_INVISIBLE)):
+        if _EITHER_WAY.fullmatch(_bare(cell)):
             return (
                 "is ambiguous: the mark before its last three digits could separate decimals or thousands. "
                 "Save the column with decimal points and no thousands separators"
@@ -88,7 +88,7 @@ class CellRules:
         return math.nan if math.isinf(number) and self.is_missing(cell) else number
 
     def _parse(self, cell: str) -> float:
-        text = cell.strip().strip(_INVISIBLE).replace("\u2212", "-")
+        text = _bare(cell)
         if either_way := _EITHER_WAY.fullmatch(text):
             if either_way[1] == self.thousands_mark:
                 return float(text.replace(self.thousands_mark, ""))
@@ -103,8 +103,16 @@ class CellRules:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in any notation."""
-    text = cell.strip()
+    text = _bare(cell)
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def _bare(cell: str) -> str:
+    return cell.strip() if cell.isascii() else cell.translate(_ASCII_FORMS).strip().strip(_INVISIBLE)
+
+
+def _array(values: list[float]) -> "Floats":
+    return np.frombuffer(bytearray(struct.pack(f"{len(values)}d", *values)))  # Faster than np.array.
 
 
 def _json_numbers(cells: Sequence[str]) -> list[float] | None:
@@ -112,31 +120,3 @@ def _json_numbers(cells: Sequence[str]) -> list[float] | None:
         return msgspec.convert(cells, list[float], strict=False)
     except msgspec.ValidationError:
         return None
-
-
-def _proof_of(decimal: str, thousands: str) -> re.Pattern[str]:
-    """Matches a line with a number that can only be read with this decimal mark."""
-    d, t = re.escape(decimal), re.escape(thousands)
-    two_ways = rf"[1-9]\d{{0,2}}{d}\d{{3}} *$"
-    with_decimals = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{t} \xa0\u202f]\d{{3}})+){d}\d+(?:[eE][+-]?\d+)?"
-    millions = rf"[1-9]\d{{0,2}}(?:{t}\d{{3}}){{2,}}"
-    return re.compile(rf"^ *[+\u2212-]?(?!{two_ways})(?:{with_decimals}|{millions}) *$", re.MULTILINE)
-
-
-_PROOFS = {".": _proof_of(".", ","), ",": _proof_of(",", ".")}
-
-
-def decimal_marks(sample: Sequence[Sequence[str]], width: int) -> list[tuple[str, str]]:
-    """The decimal and thousands mark of each column, from a table's first rows.
-
-    A mark separates thousands only where the column's own numbers prove it. A column that proves nothing
-    follows the rest of the table for its decimals.
-    """
-    if not any("," in "".join(row) for row in sample):
-        return [(".", "")] * width
-    columns = ["\n".join(column) for column in zip(*sample, strict=True)]
-    proven = [
-        "".join(m for m, proof in _PROOFS.items() if m in text and proof.search(text)) for text in columns
-    ]
-    usual = "," if "," in proven and "." not in proven else "."
-    return [{".": (".", ","), ",": (",", ".")}.get(mark, (usual, "")) for mark in proven]

@@ -68,14 +68,10 @@ def _check_rows(table: Table, chunk: Chunk) -> None:
 def _refuse_totals(table: Table, gathered: Gathered, last: Chunk) -> None:
     """A totals row would pass for a record, and its caption for a class."""
     advice = "the last row looks like totals, not a record. Remove it."
-    for at, cell in enumerate(last.rows[-1]):
-        if _SUMMARY_WORD.fullmatch(cell.strip()) and len(gathered.lines) > 3:
-            earlier = (row[at] for row in (*table.sample, *last.rows) if row is not last.rows[-1])
-            # The last row of a small table is in the sample too, perhaps as a copy.
-            if sum(other.casefold() == cell.casefold() for other in earlier) <= (
-                last.rows[-1] in table.sample
-            ):
-                raise TableError(f"{gathered.place(-1, table.names[at])}: {advice}")
+    earlier = [*table.sample[:-1], *last.rows[:-1]] if len(gathered.lines) > 3 else []
+    for at, cell in enumerate(last.rows[-1] if earlier else ()):
+        if _SUMMARY_WORD.fullmatch(cell.strip()) and all(row[at] != cell for row in earlier):
+            raise TableError(f"{gathered.place(-1, table.names[at])}: {advice}")
     summed = [column for column in gathered.columns.values() if _ends_in_its_sum(column.numbers)]
     if summed and (len(summed) > 1 or 2 * len(summed) >= len(gathered.columns)) and len(gathered.lines) >= 6:
         raise TableError(f"{gathered.place(-1, summed[0].name)}: {advice}")

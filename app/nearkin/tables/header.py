@@ -19,13 +19,16 @@ class Layout:
     usual_length: int  # Cells in most rows, counting those made by trailing separators.
 
 
-def find_layout(rows: list[Row], header: bool, expected: Sequence[str], is_grid: bool) -> Layout:
+def find_layout(
+    rows: list[Row], header: bool, expected: Sequence[str], is_grid: bool, target: str | None = None
+) -> Layout:
     """`rows` are the first rows that are not blank."""
     at = _row_naming(expected, rows)
     if not header or (at is None and are_numbered(expected)):
         return _without_header(rows, expected)
     if at is None:
         at = _header_by_shape(rows)
+        at = _header_with(target, rows, at) if target else at
     top, body = rows[at], rows[at + 1 :] or rows[at:]
     width = len(top) if is_grid else max(reach(top), min(len(top), _commonest(map(reach, body))))
     names = [" ".join(cell.replace("\u200b", "").split()) for cell in top[:width]]
@@ -84,6 +87,16 @@ def _header_by_shape(rows: list[Row]) -> int:
                 return at
             break
     return several[0]
+
+
+def _header_with(target: str, rows: list[Row], guess: int) -> int:
+    """A title can be as wide as the table. Then the header is the row further down that names the target."""
+    key = name_key(target)
+    for at, row in enumerate(rows[guess:], guess):
+        if key in map(name_key, row):
+            is_header = _filled(row) > 1 and not looks_like_data(row, rows[at + 1 :])
+            return at if is_header and rows[at + 1 :] else guess
+    return guess
 
 
 def _without_header(rows: list[Row], expected: Sequence[str]) -> Layout:

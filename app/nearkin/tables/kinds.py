@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nearkin.core.arrays import Floats
 
 RUNNING_NUMBER = "a running number"
+DATES = "dates or times"
 IDENTIFIER = "an identifier"
 FREE_TEXT = "names or free text: most values are different"
 MOST_NUMERIC_CLASSES = 20
@@ -24,6 +25,8 @@ _ID_WORDS = {"id", "uuid", "guid", "mrn", "ssn", "identifier"}
 _NUMBERING_WORDS = {"no", "nr", "num", "number", "code", "key", "serial", "#"}
 _PERSON_WORDS = {"name", "surname", "firstname", "lastname", "fullname", "email", "phone", "address"}
 
+_DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
+_EARLIEST_DATE_NUMBER = 5000  # As days since 1900, as 20240131 or as seconds since 1970; above any year.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|(?:19|20)\d\d-(?:0\d|1[012])"
@@ -33,6 +36,7 @@ _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
 _DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:[t ,]+{_TIME})?|{_TIME}")
 _WITH_SYMBOL = re.compile(r"[-(]?[$€£¥₹] ?-?[\d., ]+\)?|-?[\d., ]+[$€£¥₹%]")
 _WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\W\d][\w/]{0,7}|°[cf]?)")
+_DECORATED = re.compile(r"[^\w]{0,3}\d[\d.,]*[^\w]{0,3}")  # (1.5), 1.5-, <0.5, 7*
 _OPEN_ENDED = re.compile(r"\d+ ?\+")
 
 
@@ -49,15 +53,17 @@ def reason_to_leave_out(column: Column, is_first: bool) -> str | None:
     if not len(present):
         return "empty"
     numeric = is_numeric(column)
+    words = [word.casefold() for word in _WORD.findall(column.name)] or [""]
+    if numeric and _DATE_WORDS.intersection(words) and present.min() > _EARLIEST_DATE_NUMBER:
+        return DATES
     if numeric and not _are_whole(present):
         return None
     if not numeric and sum(1 for text in column.texts if _DATE.fullmatch(text)) > 0.8 * len(column.texts):
-        return "dates or times"
+        return DATES
 
     rows = len(present)
     distinct = len(np.unique(present)) if numeric else rows if column.overflowed else len(column.texts)
-    words = [word.casefold() for word in _WORD.findall(column.name)] or [""]
-    varied = distinct > 20 or distinct > max(1, rows / 2)
+    varied = distinct > 10 or distinct > max(1, rows / 2)
     if varied and {words[0], words[-1]} & _ID_WORDS and _are_whole(present[np.isfinite(present)]):
         return IDENTIFIER
     if not numeric:
@@ -90,7 +96,9 @@ def has_stray_text(column: Column) -> bool:
     if different_numbers <= 10 and all(map(_OPEN_ENDED.fullmatch, words)):  # 0, 1, 2, 3+
         return False
     rare = strays <= numbers / 9 or (strays == 1 and numbers > 0) or (strays == 2 and numbers > 2)
-    return rare or (different_numbers >= 5 and len(words) <= max(3, different_numbers / 10))
+    words = [word for word in words if not _DECORATED.fullmatch(word)]
+    many_numbers = different_numbers >= 5 or len(column.texts) - len(words) > 10
+    return rare or (many_numbers and len(words) <= max(3, different_numbers / 10))
 
 
 def has_units(column: Column) -> bool:

@@ -9,7 +9,7 @@ from nearkin.tables.cells import is_number
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 # In a column's cells, each after a line break: a start that may be a formula and is not a plain number.
-_MAY_BE_FORMULA = re.compile(r"\n(?:[=+@\t ]|-(?!\d+\.?\d*(?:[eE][+-]?\d+)?\n))")
+_MAY_BE_FORMULA = re.compile(r"\n(?:[=+@\t ]|-(?!\d+(?:\.\d*)?(?:[eE][+-]?\d+)?\n))")
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:

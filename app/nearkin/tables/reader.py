@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nearkin.errors import TableError
-from nearkin.tables.cells import CellRules, decimal_marks
+from nearkin.tables.cells import CellRules
 from nearkin.tables.header import SEARCHED_ROWS, Layout, find_layout, reach
+from nearkin.tables.marks import find_marks
 from nearkin.tables.parquet import open_parquet
 from nearkin.tables.source import CHUNK_CELLS, Row, Source, check_width
 from nearkin.tables.text import open_text
 
 SAMPLE_ROWS = 1000
+SAMPLE_CELLS = 1_000_000
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -48,7 +50,9 @@ class Chunk:
 class Table:
     """Named columns whose rows can be read once. A column with a blank heading is named ""."""
 
-    def __init__(self, source: Source, options: ReadOptions, expected: Sequence[str]) -> None:
+    def __init__(
+        self, source: Source, options: ReadOptions, expected: Sequence[str], target: str | None
+    ) -> None:
         self._source = source
         self._last_line = 0
         self.missing = tuple(options.missing)
@@ -61,15 +65,16 @@ class Table:
             if rows or any(map(reach, batch_rows)):
                 rows += batch_rows
                 lines += batch_lines
-            if len(rows) >= SAMPLE_ROWS or len(rows) * len(batch_rows[-1]) > 10 * CHUNK_CELLS:
+            if len(rows) >= SAMPLE_ROWS or len(rows) * len(batch_rows[-1]) > SAMPLE_CELLS:
                 break
-        self._layout, start = self._find_start(rows, options.header, expected)
+        self._layout, start = self._find_start(rows, options.header, expected, target)
         self.names = self._layout.names
         self.has_header = self._layout.has_header
         check_width(len(self.names))
         self._first = rows[start:], lines[start:]
-        self.sample = self._tidy(rows[start:SAMPLE_ROWS], lines[start:SAMPLE_ROWS]).rows
-        self._marks = decimal_marks(self.sample, len(self.names))
+        end = start + min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.names))
+        self.sample = self._tidy(rows[start:end], lines[start:end]).rows
+        self._marks = find_marks(self.sample, len(self.names))
 
     @property
     def progress(self) -> float:
@@ -90,14 +95,16 @@ class Table:
                 if chunk := self._tidy(rows[start : start + size], part):
                     yield chunk
 
-    def _find_start(self, rows: list[Row], header: bool, expected: Sequence[str]) -> tuple[Layout, int]:
+    def _find_start(
+        self, rows: list[Row], header: bool, expected: Sequence[str], target: str | None
+    ) -> tuple[Layout, int]:
         if names := self._source.names:
             return Layout(names, 0, True, len(names)), 0
         filled = list(islice((at for at, row in enumerate(rows) if reach(row)), SEARCHED_ROWS))
         if not filled:
             raise TableError("The table is empty. It needs a header line and a line for each record.")
-        check_width(reach(rows[filled[0]]))
-        layout = find_layout([rows[at] for at in filled], header, expected, self._source.is_grid)
+        check_width(max(reach(rows[at]) for at in filled))
+        layout = find_layout([rows[at] for at in filled], header, expected, self._source.is_grid, target)
         if layout.titles:
             self.notes.append(
                 f"Skipped {layout.titles} {self.unit}{'s' * (layout.titles > 1)} above the table."
@@ -139,7 +146,7 @@ def open_table(
 ) -> Iterator[Table]:
     """Open a file, or a CSV body given as bytes.
 
-    `expected` are a model's features, which show where the header is. `target` helps to pick a sheet.
+    `expected` are a model's features, which show where the header is. When training, `target` does.
     """
     with ExitStack() as stack:
         file = stack.enter_context(io.BytesIO(source) if isinstance(source, bytes) else _open_file(source))
@@ -155,7 +162,7 @@ def open_table(
             rows = open_parquet(file)
         else:
             rows = stack.enter_context(open_text(file, options.encoding, expected))
-        yield Table(rows, options, expected)
+        yield Table(rows, options, expected, target)
 
 
 def _open_file(path: Path) -> BinaryIO:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from nearkin.tables.names import name_key
+from nearkin.tables.source import MAX_COLUMNS
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -36,11 +37,12 @@ def _revealing(expected: Sequence[str], lines: list[str]) -> str | None:
     keys = set(map(name_key, expected))
     for line in lines if keys else ():
         if len(keys) == 1 and name_key(line.strip('" ')) in keys:
-            # One column, so any comma is a decimal comma. Unless this is a title and the header follows.
-            return _revealing(expected, lines[lines.index(line) + 1 :]) or "\t"
+            return "\t"  # One column, so any comma is a decimal comma.
         for separator in _SEPARATORS:
             try:
-                cells = next(split_lines([line], separator)) if separator in line else []
+                cells = (
+                    next(split_lines([line], separator)) if 0 < line.count(separator) <= MAX_COLUMNS else []
+                )
             except csv.Error:
                 continue
             if (

@@ -20,7 +20,7 @@ _ENCODING_SAMPLE = 8_000_000
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x19]")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _NOT_TEXT = (
-    "This is not a table: it is binary, compressed or in an unknown encoding. "
+    "This is not a text table: it holds NUL or other binary bytes. "
     "Give CSV or TSV text, or an xlsx or Parquet file; for other text encodings pass --encoding."
 )
 
@@ -91,10 +91,11 @@ def _batches(block: str, blocks: _Blocks, separator: str) -> Iterator[Batch]:
     start = 1
     while block:
         lines = block.removesuffix("\n").split("\n")
-        if '"' in block or separator == SPACES or max(map(len, lines)) > MAX_CELL:
+        padded = " " in block and (separator == SPACES or f"{separator} " in block or "\n " in f"\n{block}")
+        if padded or '"' in block or max(map(len, lines)) > MAX_CELL:
             batch = _quoted_rows(lines, blocks, separator, start)
         else:
-            # Without quotes this is what the csv module does, in half the time.
+            # Without quotes or padding this is what the csv module does, in half the time.
             batch = [line.split(separator) for line in lines], range(start, start + len(lines))
         yield batch
         start += len(lines)
