@@ -39,6 +39,7 @@ FORMS = {
     "cp1252": CLEAN.encode("cp1252"),
     "cr": CLEAN.replace("\n", "\r"),
     "crlf": CLEAN.replace("\n", "\r\n"),
+    "ctrl-z": CLEAN + "\x1a",
     "no last line end": CLEAN.strip(),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n , ,,\n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -83,6 +84,12 @@ def test_a_resaved_file_reads_as_the_clean_one(load, tmp_path, form):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     dataset = assert_reads_as_clean(load, path)
     assert any("Skipped" in note for note in dataset.notes) == ("title" in form or "sep line" in form)
+
+
+@pytest.mark.parametrize("separator", [" ", ";", "\t"])
+def test_decimal_commas_without_a_header(load, separator):
+    content = "1,5 2,5 1\n3,5 4,5 0\n".replace(" ", separator)
+    assert load(content, "c3", header=False).values.tolist() == [[1.5, 2.5], [3.5, 4.5]]
 
 
 def test_another_encoding_can_be_named(load):
@@ -149,6 +156,7 @@ def test_damaged_files_give_a_message(load, parquet, tmp_path):
         ("", {}, "empty"),
         ("\n ,\n", {}, "empty"),
         ("x,label\n", {}, "no rows"),
+        ('[{"x": 1, "label": "a"}]', {}, "JSON, not CSV"),
         (random.Random(0).randbytes(500), {}, "binary"),
         (b"\x1f\x8b\x08\x00\x00\x00", {}, "binary"),
         (CLEAN, {"encoding": "klingon"}, "not an encoding"),

@@ -41,7 +41,7 @@ def gather(table: Table, positions: Positions) -> Gathered:
 
     ids: list[str] = []
     lines = []
-    last = None
+    last = Chunk([], [])
     for chunk in table.chunks():
         _check_rows(table, chunk)
         for at, column in columns.items():
@@ -50,8 +50,6 @@ def gather(table: Table, positions: Positions) -> Gathered:
             ids += map(str.strip, chunk.columns[positions.id])
         lines.append(np.array(chunk.lines, dtype=np.int64))
         last = chunk
-    if last is None:
-        raise TableError("The table has a header but no rows. Add a row for each record.")
     gathered = Gathered(columns, ids, np.concatenate(lines), table.unit)
     _refuse_totals(table, gathered, last)
     return gathered

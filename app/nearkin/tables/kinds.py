@@ -79,7 +79,7 @@ def reason_to_leave_out(column: Column, is_first: bool) -> str | None:
     if words[-1] in _PERSON_WORDS or _has_leading_zeros(column):
         return IDENTIFIER
     # Measurements that fill their range this densely would repeat.
-    span = present.max() - present.min() + 1
+    span = float(present.max()) - float(present.min()) + 1
     dense = distinct == rows and ((rows >= 10 and span == rows) or (rows >= 30 and span <= 2 * rows))
     return RUNNING_NUMBER if dense and (is_first or present.min() in (0, 1)) else None
 

@@ -28,7 +28,9 @@ class Positions:
 
 
 def locate(table: Table, roles: Roles) -> Positions:
-    # First, because the messages below list the names, and without a header those are someone's values.
+    if not table.sample:
+        raise TableError("The table has a header but no rows. Add a row for each record.")
+    # The messages below list the names, and without a header those are someone's values.
     _require_header(table, roles.target)
     named = [name for name in table.names if name]
     columns = f"The columns are {listing(named)}."

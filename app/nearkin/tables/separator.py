@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from nearkin.tables.cells import is_number
 from nearkin.tables.names import name_key
 from nearkin.tables.source import MAX_COLUMNS
 
@@ -18,7 +19,6 @@ _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 6_000
 _QUOTED = re.compile(r'"[^"]*"')
 _PADDING = re.compile(r" *([,;|\t]) *")
-_CANNOT_BE_DECIMAL = re.compile(r",(?!\d)|(?<!\d),")
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":
@@ -54,6 +54,10 @@ def _revealing(expected: Sequence[str], lines: list[str]) -> str | None:
     return None
 
 
+def _only_decimal_commas(lines: list[str]) -> bool:
+    return all(is_number(word) for line in lines for word in line.split() if "," in word)
+
+
 def _most_consistent(lines: list[str]) -> str:
     # Quoted text and padding hold no separators, and only mislead the detector.
     bare = _QUOTED.sub("q", "\n".join(line[:_SAMPLE_CHARACTERS] for line in lines))
@@ -64,8 +68,8 @@ def _most_consistent(lines: list[str]) -> str:
     if counts[SPACES] > 2 * marks:
         return SPACES
     candidates = [s for s in _SEPARATORS if s != SPACES and counts[s] >= max(1, 0.8 * marks)]
-    if candidates == [","] and counts[SPACES] >= marks and not _CANNOT_BE_DECIMAL.search(lines[-1]):
-        candidates.append(SPACES)
+    if candidates == [","] and counts[SPACES] >= marks and _only_decimal_commas(lines[-5:]):
+        return SPACES
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
 

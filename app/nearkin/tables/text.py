@@ -18,6 +18,7 @@ BLOCK_CHARACTERS = 600_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_SAMPLE = 8_000_000
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x19]")
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _NOT_TEXT = (
     "This is not a text table: it holds NUL or other binary bytes. "
@@ -43,6 +44,8 @@ def _source(blocks: "_Blocks", expected: Sequence[str], progress: Callable[[], f
     first = blocks.read(BLOCK_CHARACTERS).lstrip("\ufeff")
     if _CONTROL_CHARACTER.search(first, 0, 2000):
         raise TableError(_NOT_TEXT)
+    if _JSON_START.match(first):
+        raise TableError("This is JSON, not CSV. Give a header line and a line for each record.")
     notes = []
     if declared := _SEPARATOR_LINE.match(first):
         first = first[declared.end() :]
@@ -84,7 +87,7 @@ class _Blocks:
             ) from None
         if len(block) >= MAX_LINE + at_least:
             raise TableError(f"A line is longer than the limit of {MAX_LINE:,} characters.")
-        return block
+        return block.removesuffix("\x1a")  # DOS programs end a file with Ctrl-Z.
 
 
 def _batches(block: str, blocks: _Blocks, separator: str) -> Iterator[Batch]:
