@@ -5,6 +5,7 @@ NearkinError
     TrainingError    data or options that cannot make a model
     ArtifactError    a model file that cannot be opened or saved
     RecordError      a record that cannot be answered
+    LimitError       a request that is larger than allowed
     SettingsError    an option or setting that cannot be used
 """
 
@@ -37,6 +38,10 @@ class TrainingError(NearkinError):
 
 
 class ArtifactError(NearkinError):
+    pass
+
+
+class LimitError(NearkinError):
     pass
 
 

@@ -8,12 +8,10 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from nearkin.core.arrays import Floats
 from nearkin.errors import Problem
-
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Floats
 
 Task = Literal["classification", "regression"]
 
@@ -56,12 +54,16 @@ class Target:
     def task(self) -> Task:
         return "regression" if self.labels is None else "classification"
 
+    @property
+    def classes(self) -> int:
+        return len(self.labels or ())
+
 
 @dataclass(slots=True)
 class Records:
     """Records to answer. A row with an entry in `problems` could not be read, and its values mean nothing."""
 
-    values: "Floats"
+    values: Floats
     problems: dict[int, list[Problem]] = field(default_factory=dict)
 
 
@@ -70,9 +72,9 @@ class Dataset:
     """Labelled records to train on."""
 
     features: tuple[Feature, ...]
-    values: "Floats"
+    values: Floats
     target: Target
-    outcomes: "Floats"  # A position in `target.labels`, or the value to predict. Never NaN.
+    outcomes: Floats  # A position in `target.labels`, or the value to predict. Never NaN.
     ids: list[str] | None = None  # From --id. Rows that share one stay in one fold.
     row_numbers: list[int] | None = None  # Among the file's data rows, from 1. None when none was skipped.
     source: str = ""

@@ -1,9 +1,8 @@
 """A table's columns to features and a target."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from nearkin.core.arrays import Flags, Floats
 from nearkin.core.schema import Dataset, Feature, Target, Task
 from nearkin.errors import TableError
 from nearkin.tables import kinds
@@ -12,9 +11,6 @@ from nearkin.tables.column import Categories, Column
 from nearkin.tables.gather import gather
 from nearkin.tables.reader import Table
 from nearkin.tables.roles import Roles, locate
-
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Flags, Floats
 
 MAX_CATEGORIES = 1000  # In a feature, and classes in a target.
 
@@ -91,7 +87,7 @@ class _Builder:
             return {at: why for at, why in reasons.items() if why != kinds.RUNNING_NUMBER}
         return reasons
 
-    def _feature(self, column: Column, at: int) -> tuple[Feature, "Floats"]:
+    def _feature(self, column: Column, at: int) -> tuple[Feature, Floats]:
         if at not in self.positions.categorical:
             if kinds.is_numeric(column):
                 return Feature(column.name), column.numbers[self.kept]
@@ -102,7 +98,7 @@ class _Builder:
         found = self._categories(column, "categories", "Group them, or leave it out with --ignore.")
         return Feature(column.name, found.names), found.codes
 
-    def _outcomes(self, task: Task | None) -> tuple[Target, "Floats"]:
+    def _outcomes(self, task: Task | None) -> tuple[Target, Floats]:
         column = self.target
         spoiled = not kinds.is_numeric(column) and task != "classification"
         if spoiled and (task or kinds.has_stray_text(column) or kinds.has_units(column)):

@@ -6,15 +6,12 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
+from nearkin.core.arrays import Floats
 from nearkin.core.schema import category_key
-
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Floats
 
 # Infinity is never a usable value, so it stands for every cell that is neither missing nor a number.
 UNREADABLE = math.inf
@@ -52,7 +49,7 @@ class CellRules:
             bool(self.missing) and self._parse(cell) in self._missing_numbers
         )
 
-    def numbers(self, cells: Sequence[str]) -> "Floats":
+    def numbers(self, cells: Sequence[str]) -> Floats:
         """A number per cell: NaN where it is missing, UNREADABLE where it is something else."""
         values = self._all_at_once(cells)
         if values is None or np.isinf(array := _array(values)).any():
@@ -111,7 +108,7 @@ def _bare(cell: str) -> str:
     return cell.strip() if cell.isascii() else cell.translate(_ASCII_FORMS).strip().strip(_INVISIBLE)
 
 
-def _array(values: list[float]) -> "Floats":
+def _array(values: list[float]) -> Floats:
     return np.frombuffer(bytearray(struct.pack(f"{len(values)}d", *values)))  # Faster than np.array.
 
 

@@ -5,23 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.core.arrays import Flags, Floats
 from nearkin.core.schema import category_key
 from nearkin.tables.cells import CellRules, is_number
-
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Flags, Floats
 
 MAX_SPELLINGS = 10_000
 
 
 class Categories(NamedTuple):
     names: tuple[str, ...]
-    codes: "Floats"
+    codes: Floats
     merged: int  # Spellings that gave way to a commoner one.
 
 
@@ -48,7 +46,7 @@ class Column:
             self._codes = []
 
     @cached_property
-    def numbers(self) -> "Floats":
+    def numbers(self) -> Floats:
         """NaN for a missing cell and infinity for any other that is not a number."""
         if not self.overflowed:
             self._spellings_to_numbers()
@@ -64,7 +62,7 @@ class Column:
         """The position and the text of the first cell that is not a number."""
         return int(np.isinf(self.numbers).argmax()), self._first_unreadable or ""
 
-    def categories(self, kept: "Flags") -> Categories:
+    def categories(self, kept: Flags) -> Categories:
         """Sorted categories of the kept rows, each under its commonest spelling."""
         codes = np.concatenate(self._codes)[kept]
         counts = np.bincount(codes, minlength=len(self._spellings)).tolist()

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nearkin.core.arrays import Floats, Ints
 from nearkin.errors import TableError, shorten
 from nearkin.tables.cells import is_number
 from nearkin.tables.column import Column
@@ -14,9 +14,6 @@ from nearkin.tables.names import NameIndex
 from nearkin.tables.reader import Chunk, Table
 from nearkin.tables.roles import Positions
 
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Floats, Ints
-
 _SUMMARY_WORD = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean):?", re.IGNORECASE)
 
 
@@ -24,7 +21,7 @@ _SUMMARY_WORD = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean):?", re.
 class Gathered:
     columns: dict[int, Column]  # By position: the target, and every column that may be a feature.
     ids: list[str]
-    lines: "Ints"
+    lines: Ints
     unit: str
 
     def place(self, row: int, column: str) -> str:
@@ -75,7 +72,7 @@ def _refuse_totals(table: Table, gathered: Gathered, last: Chunk) -> None:
         raise TableError(f"{gathered.place(-1, summed[0].name)}: {advice}")
 
 
-def _ends_in_its_sum(numbers: "Floats") -> bool:
+def _ends_in_its_sum(numbers: Floats) -> bool:
     above = numbers[:-1][np.isfinite(numbers[:-1])]
     with np.errstate(over="ignore", invalid="ignore"):
         return bool(

@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nearkin.core.arrays import Floats
 from nearkin.core.schema import Task
 from nearkin.tables.cells import is_number
 from nearkin.tables.column import Column
-
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Floats
 
 RUNNING_NUMBER = "a running number"
 DATES = "dates or times"
@@ -110,7 +107,7 @@ def has_units(column: Column) -> bool:
     return len(units) > max(4, 0.9 * len(texts)) and len(set(units)) <= 2
 
 
-def is_unlabelled_id(numbers: "Floats", others: Sequence["Floats"]) -> bool:
+def is_unlabelled_id(numbers: Floats, others: Sequence[Floats]) -> bool:
     """For the first column of a headerless file: long, nearly unique numbers that follow no other column."""
     if len(numbers) < 100 or not np.isfinite(numbers).all() or not _are_whole(numbers):
         return False
@@ -134,7 +131,7 @@ def infer_task(target: Column) -> Task:
     return "classification" if few and _are_whole(present) else "regression"
 
 
-def _are_whole(numbers: "Floats") -> bool:
+def _are_whole(numbers: Floats) -> bool:
     return bool((numbers == np.floor(numbers)).all())
 
 

@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nearkin.core.arrays import Floats
 from nearkin.core.schema import Feature, Records, Target
 from nearkin.errors import Problem, TableError
 from nearkin.tables.header import looks_like_data
 from nearkin.tables.names import NameIndex, listing
 from nearkin.tables.reader import Chunk, Table
-
-if TYPE_CHECKING:
-    from nearkin.core.arrays import Floats
 
 
 class RecordReader:
@@ -54,7 +51,7 @@ class OutcomeReader:
     def __init__(self, table: Table, target: Target, missing: Sequence[str] = ()) -> None:
         self._reader = RecordReader(table, [Feature(target.name, target.labels)], missing)
 
-    def read(self, chunk: Chunk) -> "Floats":
+    def read(self, chunk: Chunk) -> Floats:
         """A label's position or a number. NaN if it is missing or the row is ragged; UNSEEN if unknown."""
         records = self._reader.read(chunk)
         for problem, *_ in records.problems.values():

@@ -1,0 +1,77 @@
+"""Records as points, so that the chosen distance is a plain sum over their axes."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from nearkin.core.arrays import Floats, Ints
+from nearkin.core.compiling import kernel
+from nearkin.core.guide import Guide
+from nearkin.core.index import Index, build_index
+from nearkin.core.scaling import Scaler
+
+Distance = Literal["euclidean", "manhattan", "hamming", "learned"]
+DISTANCES: tuple[Distance, ...] = get_args(Distance)
+
+_NO_LEANINGS = np.empty((0, 0))
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The values that each number took in training. Hamming distance treats them as categories."""
+
+    values: Floats  # Sorted, axis after axis.
+    starts: Ints
+
+    @classmethod
+    def of(cls, numbers: Floats) -> "Levels":
+        distinct = [np.unique(column) for column in numbers.T]
+        return cls(np.concatenate([np.empty(0), *distinct]), np.cumsum([0, *map(len, distinct)]))
+
+
+@dataclass(frozen=True)
+class Encoder:
+    scaler: Scaler
+    distance: Distance
+    strength: float = 0.0  # Of the leanings in the learned distance.
+    guide: Guide | None = None
+    levels: Levels | None = None  # For Hamming distance.
+
+    def encode(self, values: Floats) -> tuple[Floats, Floats]:
+        """Points and leanings. There are no leanings without a guide."""
+        points, leanings = self.scaler.transform(values), _NO_LEANINGS
+        if self.guide is not None:
+            learned, leanings = self.guide.transform(points, self.strength)
+            if self.distance == "learned":
+                return learned, leanings
+        if self.levels is not None:
+            _replace_by_codes(points, self.levels.values, self.levels.starts)
+        return points, leanings
+
+    def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
+        points = None
+        # In blocks, because the guide's working memory is many times that of the points.
+        for start in range(0, len(values), 4096):
+            block = self.encode(values[start : start + 4096])[0]
+            points = np.empty((len(values), block.shape[1])) if points is None else points
+            points[start : start + len(block)] = block
+        assert points is not None
+        return build_index(points, self.mismatch, self.distance == "euclidean", outcomes, classes)
+
+    @property
+    def mismatch(self) -> Floats:
+        if self.distance == "hamming":
+            return np.concatenate([np.ones(self.scaler.numbers), np.sign(self.scaler.mismatch)])
+        if self.distance == "learned" and self.guide is not None:
+            return self.guide.weights[self.scaler.numbers :]
+        return self.scaler.mismatch
+
+
+@kernel()
+def _replace_by_codes(points: Floats, values: Floats, starts: Ints) -> None:
+    for axis in range(len(starts) - 1):
+        known = values[starts[axis] : starts[axis + 1]]
+        for row in range(len(points)):
+            code = np.searchsorted(known, points[row, axis])
+            points[row, axis] = code if code < len(known) and known[code] == points[row, axis] else -1

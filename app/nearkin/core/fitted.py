@@ -1,0 +1,44 @@
+"""Everything that training produces. These fields, and those of their types, are the artifact format."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from nearkin.core.arrays import Floats
+from nearkin.core.conformal import Calibration
+from nearkin.core.encoding import Encoder
+from nearkin.core.plausibility import Ranges
+from nearkin.core.schema import Feature, Target
+from nearkin.core.voting import Weighting
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What decides the answers, and so the model's version."""
+
+    features: tuple[Feature, ...]
+    target: Target
+    values: Floats
+    outcomes: Floats
+    ids: list[str] | None
+    row_numbers: list[int] | None
+    missing_tokens: tuple[str, ...]
+    encoder: Encoder
+    k: int
+    weights: Weighting
+    ranges: Ranges
+    calibration: Calibration
+    importance: Floats  # By feature: its share of the distance.
+    settings: dict[str, Any]
+    scores: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where the model came from. The same data under another name or date is the same model."""
+
+    source: str
+    credit: str
+    public: bool
+    trained: str
+    left_out: dict[str, str]
+    notes: tuple[str, ...]

@@ -1,0 +1,112 @@
+"""Which values to answer, which to warn about, and which to refuse."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.core.arrays import Floats
+from nearkin.core.compiling import kernel
+from nearkin.core.replies import Notice
+from nearkin.core.schema import Feature, Records
+from nearkin.errors import Problem
+
+_FINE, _MISSING, _BEYOND, _IMPLAUSIBLE, _UNDECLARED, _INFINITE = range(6)
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Each is (feature, low then high)."""
+
+    seen: Floats
+    plausible: Floats
+
+
+class Screen:
+    def __init__(self, features: Sequence[Feature], ranges: Ranges) -> None:
+        self._features = features
+        declared = np.array([feature.declared or (-np.inf, np.inf) for feature in features], np.float64)
+        self._limits = np.concatenate([ranges.seen, ranges.plausible, declared], axis=1)
+        self._verdicts: dict[tuple[int, int, bool], Notice | Problem] = {}
+
+    def check(
+        self, records: Records, extrapolate: bool
+    ) -> tuple[Floats, dict[int, list[Notice]], dict[int, list[Problem]]]:
+        """The values to answer, with refused rows blanked, then warnings and problems by row."""
+        values, problems = records.values, records.problems
+        notices: dict[int, list[Notice]] = {}
+        grades, all_fine = _grade(values, self._limits)
+        if all_fine and not problems:
+            return values, notices, problems
+
+        grades[list(problems)] = _FINE
+        problems = dict(problems)
+        for row in np.flatnonzero((grades == _MISSING).all(axis=1)).tolist():
+            problems[row] = [
+                Problem((), "Every feature is null. At least one must be measured.", "all_missing")
+            ]
+            grades[row] = _FINE
+        rows, columns = np.nonzero(grades)
+        for row, column, grade in zip(
+            rows.tolist(), columns.tolist(), grades[rows, columns].tolist(), strict=True
+        ):
+            key = (column, grade, extrapolate)
+            verdict = self._verdicts.get(key) or self._verdicts.setdefault(key, self._verdict(*key))
+            if isinstance(verdict, Problem):
+                problems.setdefault(row, []).append(verdict)
+            else:
+                notices.setdefault(row, []).append(verdict)
+        if problems:
+            values = values.copy()
+            values[list(problems)] = np.nan
+            notices = {row: found for row, found in notices.items() if row not in problems}
+        return values, notices, problems
+
+    def _verdict(self, column: int, grade: int, extrapolate: bool) -> Notice | Problem:
+        feature = self._features[column]
+        name = feature.name
+        seen, plausible, declared = (
+            f"{low:.6g} to {high:.6g}" for low, high in self._limits[column].reshape(3, 2)
+        )
+        if grade == _MISSING:
+            stand_in = "median" if feature.categories is None else "commonest category"
+            return Notice(
+                "imputed", name, f"{name} was not measured. The training {stand_in} stands in for it."
+            )
+        if feature.categories is not None:
+            return Notice("unseen_category", name, f"{name} has a category that the training data does not.")
+        if grade == _BEYOND:
+            return Notice(
+                "outside_training_range", name, f"{name} is outside the training data's range, {seen}."
+            )
+        if grade == _INFINITE:
+            return Problem((name,), f"{name} must be a finite number.", "finite_number")
+        if grade == _UNDECLARED:
+            return Problem((name,), f"{name} must be from {declared}.", "out_of_range")
+        message = f"{name} is outside its plausible range, {plausible}. Check its unit and sign"
+        if extrapolate:
+            return Notice("extrapolated", name, f"{message}.")
+        return Problem((name,), f"{message}, or ask to extrapolate.", "implausible")
+
+
+@kernel()
+def _grade(values: Floats, limits: Floats) -> tuple[NDArray[np.int8], bool]:
+    grades, all_fine = np.zeros(values.shape, np.int8), True
+    for row in range(len(values)):
+        for column in range(len(limits)):
+            value = values[row, column]
+            if limits[column, 0] <= value <= limits[column, 1]:
+                continue
+            all_fine = False
+            if np.isnan(value):
+                grades[row, column] = _MISSING
+            elif np.isinf(value):
+                grades[row, column] = _INFINITE
+            elif not limits[column, 4] <= value <= limits[column, 5]:
+                grades[row, column] = _UNDECLARED
+            elif not limits[column, 2] <= value <= limits[column, 3]:
+                grades[row, column] = _IMPLAUSIBLE
+            else:
+                grades[row, column] = _BEYOND
+    return grades, all_fine

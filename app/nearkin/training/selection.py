@@ -1,0 +1,127 @@
+"""Choosing the distance, the weighting and k by cross-validation, with one search per fold and distance."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.core.arrays import Floats, Ints
+from nearkin.core.predictor import BLOCK, Estimates
+from nearkin.core.search import search
+from nearkin.core.voting import WEIGHTINGS, Weighting, vote
+from nearkin.parallel import Workers
+from nearkin.training.recipe import DEFAULT_KS, Basis, Choice, Recipe, Space
+from nearkin.training.rows import Rows, deal
+
+FOLDS = 10
+MAX_QUERIES = 20_000  # Larger tables validate a sample of this many rows, in fewer folds.
+_MAX_FOLD = 5000
+_REPEAT_BELOW = 1000  # Rows. A second shuffle steadies the choice where rows are few.
+_LEEWAY = 0.1  # Over the root of the rows: losses within this share of the best cannot be told apart.
+
+Progress = Callable[[str, int, int], None]  # The stage, steps done, steps in all.
+
+
+class Grid(NamedTuple):
+    spaces: list[Space]
+    weightings: tuple[Weighting, ...]
+    ks: Ints
+
+    @classmethod
+    def of(cls, rows: Rows, recipe: Recipe, most_k: int) -> "Grid":
+        ks = sorted(set(recipe.ks or DEFAULT_KS))
+        weightings = tuple(name for name in WEIGHTINGS if name in (recipe.weightings or WEIGHTINGS))
+        return cls(recipe.spaces(rows), weightings, np.array([k for k in ks if k <= most_k] or ks[:1]))
+
+    def choice(self, at: Sequence[int]) -> Choice:
+        return Choice(self.spaces[at[0]], self.weightings[at[1]], int(self.ks[at[2]]))
+
+    @property
+    def is_settled(self) -> bool:
+        return len(self.spaces) == len(self.weightings) == len(self.ks) == 1
+
+
+@dataclass(frozen=True)
+class Selection:
+    grid: Grid
+    folds: list[Ints]  # The rows that each fold held out.
+    first_pass: int  # This many folds make the first repeat.
+    bases: list[Basis]
+    # Both are (fold, space, weighting, k), summed over the fold's rows.
+    losses: Floats  # Brier score or squared error.
+    hits: Floats
+    at: tuple[int, int, int]
+
+    @property
+    def choice(self) -> Choice:
+        return self.grid.choice(self.at)
+
+
+def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress) -> Selection:
+    folds, first_pass = _plan(rows, recipe.seed)
+    grid = Grid.of(rows, recipe, len(rows) - max(map(len, folds), default=0))
+    results = []
+    for result in workers.map(_score_fold, [(rows, held, recipe, grid) for held in folds]):
+        results.append(result)
+        progress("Cross-validating", len(results), len(folds))
+    shape = (len(folds), len(grid.spaces), len(grid.weightings), len(grid.ks))
+    losses, hits = (np.reshape([result[part] for result in results], shape) for part in (1, 2))
+    at = _plainest_of_the_best(losses.sum(axis=0), sum(map(len, folds[:first_pass])))
+    return Selection(grid, folds, first_pass, [result[0] for result in results], losses, hits, at)
+
+
+def out_of_fold(rows: Rows, selection: Selection, workers: Workers) -> list[Estimates]:
+    """The chosen candidate's estimates for the rows of each fold in the first repeat."""
+    folds = zip(selection.folds[: selection.first_pass], selection.bases, strict=False)
+    return list(workers.map(_estimate_fold, [(rows, held, basis, selection.choice) for held, basis in folds]))
+
+
+def _plan(rows: Rows, seed: int) -> tuple[list[Ints], int]:
+    random = np.random.default_rng([seed, 1])
+    count = max(FOLDS, len(rows) // _MAX_FOLD)
+    wanted = FOLDS if len(rows) <= MAX_QUERIES else round(MAX_QUERIES * count / len(rows))
+    repeats = []
+    for _ in range(2 if len(rows) < _REPEAT_BELOW else 1):
+        fold_of_row = deal(rows, count, random)
+        held = (np.flatnonzero(fold_of_row == fold) for fold in range(count - wanted, count))
+        repeats.append([fold for fold in held if len(fold)])
+    return [fold for repeat in repeats for fold in repeat], len(repeats[0])
+
+
+def _without(rows: Rows, held: Ints) -> Rows:
+    return rows.take(np.delete(np.arange(len(rows)), held))
+
+
+def _score_fold(rows: Rows, held: Ints, recipe: Recipe, grid: Grid) -> tuple[Basis, Floats, Floats]:
+    training = _without(rows, held)
+    basis = Basis.fit(training, recipe, grid.spaces)
+    ks = np.minimum(grid.ks, len(training))
+    losses, hits = np.zeros((2, len(grid.spaces), len(grid.weightings), len(ks)))
+    for at, space in enumerate(grid.spaces):
+        encoder = basis.encoder(training, space, leanings=False)
+        index = encoder.index(training.values, training.outcomes, rows.classes)
+        block = max(16, BLOCK * 8 // max(rows.classes, 8))
+        for queries in np.split(held, range(block, len(held), block)):
+            found = search(index, encoder.encode(rows.values[queries])[0], int(ks[-1]))
+            truth = rows.outcomes[queries]
+            for way, weighting in enumerate(grid.weightings):
+                votes, winners = vote(found, training.outcomes, rows.classes, ks, weighting)
+                if rows.classes:
+                    votes[np.arange(len(truth)), :, truth.astype(int)] -= 1
+                    hits[at, way] += (winners == truth[:, None]).sum(axis=0)
+                else:
+                    votes -= truth[:, None, None]
+                losses[at, way] += np.einsum("qkc,qkc->k", votes, votes)
+    return basis, losses, hits
+
+
+def _estimate_fold(rows: Rows, held: Ints, basis: Basis, choice: Choice) -> Estimates:
+    return basis.predictor(_without(rows, held), choice, leanings=True).estimate(rows.values[held])
+
+
+def _plainest_of_the_best(losses: Floats, validated: int) -> tuple[int, int, int]:
+    """Candidates are in order of plainness: by distance, then by weighting, then by k."""
+    good_enough = losses <= losses.min() * (1 + _LEEWAY / max(validated, 1) ** 0.5) + 1e-12
+    space, weighting, k = np.argwhere(good_enough)[0].tolist()
+    return space, weighting, k
