@@ -1,1 +1,28 @@
 """k-nearest-neighbour prediction, with the records behind every answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nearkin.errors import ArtifactError, NearkinError, RecordError
+
+if TYPE_CHECKING:
+    from nearkin.artifact import load
+    from nearkin.core.model import Model
+    from nearkin.training.estimators import NearkinClassifier, NearkinRegressor
+
+__all__ = ["ArtifactError", "Model", "NearkinClassifier", "NearkinError", "NearkinRegressor", "RecordError", "load"]
+__version__ = "1.0.0"
+
+# Imported on first use: numba and scikit-learn take a second, which `nearkin --help` should not pay.
+_HOMES = {
+    "load": "artifact",
+    "Model": "core.model",
+    "NearkinClassifier": "training.estimators",
+    "NearkinRegressor": "training.estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nearkin' has no attribute {name!r}")
+    return getattr(import_module(f"nearkin.{_HOMES[name]}"), name)

@@ -23,8 +23,12 @@ SUFFIX = ".joblib"
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
+def is_model_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
 def model_path(folder: Path, name: str) -> Path:
-    if not _NAME.fullmatch(name):
+    if not is_model_name(name):
         raise SettingsError(
             f"'{shorten(name)}' cannot name a model, because the name goes into URLs. "
             "Use letters, digits, '_', '-' and '.'."
@@ -67,8 +71,18 @@ def save(fitted: Fitted, provenance: Provenance, path: Path) -> str:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. The model takes its name from the file."""
-    path = Path(path)
-    document = _read(path)
+    return parse(read(Path(path)), Path(path))
+
+
+def read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse(content: bytes, path: Path) -> Model:
+    document = _unpickle(content, path)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ArtifactError(f"{path} is not a nearkin model. Make one with `nearkin train`.")
     found = document.get("format_version")
@@ -94,11 +108,7 @@ class _DataUnpickler(pickle.Unpickler):
         raise ArtifactError("it holds Python objects, which could run code, and was not opened")
 
 
-def _read(path: Path) -> Any:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from None
+def _unpickle(content: bytes, path: Path) -> Any:
     try:
         return _DataUnpickler(io.BytesIO(content)).load()
     except ArtifactError as error:

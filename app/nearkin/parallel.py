@@ -1,7 +1,7 @@
 """Running independent tasks on this machine's cores or on a Dask cluster, through joblib."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -18,28 +18,34 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Workers:
     jobs: int
-    backend: Any = "threading"  # The kernels release the GIL, and threads start at once.
+    on_cluster: bool = False
 
-    def map(self, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
-        """Results in order. Tasks are taken a few at a time, so a stream of them needs constant memory."""
+    def map(self, function: Callable[..., Result], shared: Any, tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+        """`function(shared, *task)` for each task, in order. A cluster is sent `shared` once.
+
+        Tasks are taken a few at a time, so a stream of them needs constant memory.
+        """
         tasks = iter(tasks)
-        with joblib.Parallel(self.jobs, backend=self.backend, batch_size=1) as parallel:
+        # Threads on one machine: the kernels release the GIL, and threads start at once.
+        backend = {"backend": "dask", "scatter": [shared]} if self.on_cluster else {"backend": "threading"}
+        with joblib.parallel_config(**backend), joblib.Parallel(self.jobs, batch_size=1) as parallel:
             while some := list(islice(tasks, 5 * self.jobs)):
-                yield from parallel(joblib.delayed(_run)(function, task) for task in some)
+                yield from parallel(joblib.delayed(_run)(function, shared, task) for task in some)
+
+
+def job_count(jobs: int | None) -> int:
+    """As in joblib, None is one and -1 is every core that this process may use: in a container, its quota."""
+    return max(1, _cores() + 1 + jobs) if jobs and jobs < 0 else jobs or 1
 
 
 @contextmanager
-def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """`jobs` defaults to the cores that this process may use, which in a container is its quota."""
-    count = joblib.effective_n_jobs(jobs or -1)
-    with ExitStack() as stack:
-        stack.enter_context(_blas().limit(limits=1))
+def workers(jobs: int = -1, scheduler: str | None = None) -> Iterator[Workers]:
+    with _blas().limit(limits=1):
         if scheduler is None:
-            yield Workers(count)
+            yield Workers(job_count(jobs))
             return
-        client = stack.enter_context(_connect(scheduler))
-        stack.enter_context(joblib.parallel_config(backend="dask"))
-        yield Workers(max(2, sum(client.nthreads().values())), None)
+        with _connect(scheduler) as client:
+            yield Workers(max(2, sum(client.nthreads().values())), on_cluster=True)
 
 
 def _connect(scheduler: str) -> Any:
@@ -56,10 +62,13 @@ def _connect(scheduler: str) -> Any:
         raise SettingsError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
     if not client.nthreads():
         client.close()
-        raise SettingsError(
-            f"The Dask scheduler at {scheduler} has no workers. Start one with `dask worker`."
-        )
+        raise SettingsError(f"The Dask scheduler at {scheduler} has no workers. Start one with `dask worker`.")
     return client
+
+
+@cache
+def _cores() -> int:
+    return int(joblib.cpu_count())
 
 
 @cache
@@ -67,7 +76,7 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
-def _run(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
+def _run(function: Callable[..., Result], shared: Any, task: tuple[Any, ...]) -> Result:
     # One BLAS thread: the tasks already fill the cores, and sums then round the same way everywhere.
     _blas().limit(limits=1)
-    return function(*task)
+    return function(shared, *task)

@@ -14,10 +14,7 @@ from nearkin.tables.cells import CellRules
     ("cell", "number"),
     [
         *[(cell, nan) for cell in ("", " ", "?", "NA", "N/A", "n/a", "NaN", "#N/A", "NULL")],
-        *[
-            (cell, inf)
-            for cell in ("None", "1_0", "0x10", "inf", "-inf", "1e999", "true", "1,234", "5 kg", "1,2,3")
-        ],
+        *[(cell, inf) for cell in ("None", "1_0", "0x10", "inf", "-inf", "1e999", "true", "1,234", "5 kg", "1,2,3")],
         *[(cell, 0.5) for cell in (".5", "+0.5", " 0.5\xa0", "0,5", "0,500", "5E-1", "\uff10\uff0e\uff15")],
         *[(cell, 1234.5) for cell in ("1,234.5", "1.234,5", "1 234,5", "1'234.5", "1234,500")],
         ("\u22123", -3),

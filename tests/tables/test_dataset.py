@@ -98,9 +98,7 @@ def test_stray_text_is_placed_and_not_repeated(load, content, place):
     assert "secret" not in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    "content", ["5.1,3.5,secret\n4.9,3.0,b\n4,3,secret\n", "low,secret\nhigh,secret\nlow,b\n"]
-)
+@pytest.mark.parametrize("content", ["5.1,3.5,secret\n4.9,3.0,b\n4,3,secret\n", "low,secret\nhigh,secret\nlow,b\n"])
 @pytest.mark.parametrize("target", [None, "c2", "secret"])
 def test_a_file_without_a_header_suggests_the_option(load, content, target):
     with pytest.raises(TableError, match="--no-header") as caught:

@@ -62,9 +62,7 @@ def test_names_that_differ_only_in_case_stay_apart():
         read("t,u\n1,2\n", features)
 
 
-@pytest.mark.parametrize(
-    "body", ["9,1.5,2,a\n", "9,1.5,2\n", "1.5,2", "c3,c2\n2,1.5\n", "1,5;2\n", "1.5  2\n"]
-)
+@pytest.mark.parametrize("body", ["9,1.5,2,a\n", "9,1.5,2\n", "1.5,2", "c3,c2\n2,1.5\n", "1,5;2\n", "1.5  2\n"])
 def test_a_model_trained_without_a_header_needs_none(body):
     assert read(body, NUMBERED).values.tolist() == [[1.5, 2]]
 
@@ -85,9 +83,7 @@ def test_a_model_of_one_feature(body):
 def test_outcomes():
     with open_table(b"x,Label,y\n1,WELL,2.5\n2,,oops\n3,odd,1\n", ReadOptions(), ["x"]) as table:
         (chunk,) = table.chunks()
-        assert_array_equal(
-            OutcomeReader(table, Target("label", ("sick", "well"))).read(chunk), [1, nan, UNSEEN]
-        )
+        assert_array_equal(OutcomeReader(table, Target("label", ("sick", "well"))).read(chunk), [1, nan, UNSEEN])
         with pytest.raises(TableError, match=r"Column 'y'.*line 3"):
             OutcomeReader(table, Target("y")).read(chunk)
 
@@ -100,9 +96,7 @@ def test_no_boundary_changes_a_result(monkeypatch, block):
     body = body.replace("1,234", "0,5", 1)
     with open_table(body.encode(), ReadOptions(), ["body_mass", "town"]) as table:
         chunks = list(table.chunks())
-        values = [
-            row for chunk in chunks for row in RecordReader(table, FEATURES).read(chunk).values.tolist()
-        ]
+        values = [row for chunk in chunks for row in RecordReader(table, FEATURES).read(chunk).values.tolist()]
     assert max(map(len, chunks)) <= 3
     assert values == [[0.5, 1], [1.234, 0], *[[1.234, 1], [1.234, 0]] * 399, [2.5, 0]]
     assert chunks[-1].lines[-1] == 1602

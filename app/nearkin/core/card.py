@@ -15,21 +15,26 @@ LIMITS_OF_USE = (
 _EXAMPLE_LABELS = 6
 
 
-def model_card(model: Model) -> dict[str, Any]:
-    fitted, provenance = model.fitted, model.provenance
+def model_summary(model: Model) -> dict[str, Any]:
     return {
         "name": model.name,
         "version": model.version,
         "task": model.target.task,
         "target": model.target.name,
         "labels": model.target.labels,
-        "rows": len(fitted.values),
+        "rows": len(model.fitted.values),
+        "source": model.provenance.source,
+    }
+
+
+def model_card(model: Model) -> dict[str, Any]:
+    fitted, provenance = model.fitted, model.provenance
+    return model_summary(model) | {
         "k": fitted.k,
         "distance": fitted.encoder.distance,
         "weights": fitted.weights,
         "coverage": fitted.calibration.coverage,
         "settings": fitted.settings,
-        "source": provenance.source,
         "credit": provenance.credit,
         "public": provenance.public,
         "trained": provenance.trained,
@@ -59,9 +64,7 @@ def _typical(model: Model, rows: Any) -> Floats:
         measured = np.sort(column[~np.isnan(column)])
         if len(measured):
             is_number = model.features[at].categories is None
-            typical[at] = (
-                measured[len(measured) // 2] if is_number else np.bincount(measured.astype(int)).argmax()
-            )
+            typical[at] = measured[len(measured) // 2] if is_number else np.bincount(measured.astype(int)).argmax()
     return typical
 
 

@@ -8,12 +8,14 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ALWAYS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile at the first call, release the GIL, and keep the machine code on disk."""
 
     def compile_lazily(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        compiled = numba.njit(nogil=True, **_ALWAYS, **options)(function)
         with suppress(RuntimeError):  # No writable cache folder: compile at each start instead.
             compiled.enable_caching()
         return cast(Function, compiled)
@@ -23,5 +25,5 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 def helper(function: Function) -> Function:
     """For functions that only kernels call. They allocate nothing, so they skip reference counting."""
-    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+    options = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))

@@ -42,3 +42,14 @@ class Provenance:
     trained: str
     left_out: dict[str, str]
     notes: tuple[str, ...]
+
+
+def metrics_document(fitted: Fitted, name: str, version: str) -> dict[str, Any]:
+    return {
+        "model": name,
+        "version": version,
+        "task": fitted.target.task,
+        "k": fitted.k,
+        "distance": fitted.encoder.distance,
+        "weights": fitted.weights,
+    } | fitted.scores

@@ -23,10 +23,6 @@ def frame_objects(frame: Any, names: Sequence[str]) -> list[dict[str, Any]]:
     by_name = {str(column).strip(): column for column in frame.columns}
     absent = [name for name in names if name not in by_name]
     if absent:
-        raise RecordError(
-            [Problem((name,), "The data frame has no such column.", "missing") for name in absent]
-        )
-    columns = [
-        [None if is_missing(value) else value for value in frame[by_name[name]].to_list()] for name in names
-    ]
+        raise RecordError([Problem((name,), "The data frame has no such column.", "missing") for name in absent])
+    columns = [[None if is_missing(value) else value for value in frame[by_name[name]].to_list()] for name in names]
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]

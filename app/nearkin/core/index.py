@@ -71,9 +71,7 @@ def build_index(points: Floats, mismatch: Floats, squared: bool, outcomes: Float
         leaf_boxes=leaf_boxes,
         group_boxes=_by_lane(boxes),
         rows=rows,
-        starts=np.column_stack(
-            [point_of_row[rows].searchsorted(edges), entries.searchsorted(edges * columns)]
-        ),
+        starts=np.column_stack([point_of_row[rows].searchsorted(edges), entries.searchsorted(edges * columns)]),
         tallies=np.column_stack([entries % columns, amounts]).astype(np.float64),
         columns=columns,
     )

@@ -20,7 +20,7 @@ _FUSE = ("contract",)  # Allows fused multiply-add, and nothing that would mistr
 
 class LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")  # type: ignore[no-untyped-call]
+        super().__init__(name="Lanes")
 
 
 _LANES = LanesType()
@@ -33,9 +33,7 @@ def _instruction(result: Any, emit: Callable[..., Any], arity: int) -> Any:
     def typed(*kinds: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             arguments = [
-                context.make_array(kind)(context, builder, value).data
-                if isinstance(kind, types.Array)
-                else value
+                context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
                 for kind, value in zip(kinds, values, strict=True)
             ]
             return emit(builder, *arguments)
@@ -43,9 +41,7 @@ def _instruction(result: Any, emit: Callable[..., Any], arity: int) -> Any:
         return result(*kinds), generate
 
     # numba reads the number of arguments from the signature.
-    return intrinsic(
-        [lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c)][arity - 1]
-    )
+    return intrinsic([lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c)][arity - 1])
 
 
 def _address(builder: Any, array: Any, offset: Any) -> Any:
@@ -64,9 +60,7 @@ def _store(builder: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 def _absolute(builder: Any, lanes: Any) -> Any:
     kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{WIDTH}f32"), [lanes]
-    )  # type: ignore[no-untyped-call]
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{WIDTH}f32"), [lanes])  # type: ignore[no-untyped-call]
 
 
 def _at_most(builder: Any, lanes: Any, limit: Any) -> Any:

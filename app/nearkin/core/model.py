@@ -10,7 +10,7 @@ import numpy as np
 
 from nearkin.core.answers import Answers
 from nearkin.core.arrays import Floats
-from nearkin.core.fitted import Fitted, Provenance
+from nearkin.core.fitted import Fitted, Provenance, metrics_document
 from nearkin.core.frames import frame_objects, is_frame
 from nearkin.core.parsing import RecordParser
 from nearkin.core.plausibility import Screen
@@ -65,15 +65,7 @@ class Model:
 
     @property
     def metrics(self) -> dict[str, Any]:
-        fitted = self.fitted
-        return {
-            "model": self.name,
-            "version": self.version,
-            "task": self.target.task,
-            "k": fitted.k,
-            "distance": fitted.encoder.distance,
-            "weights": fitted.weights,
-        } | fitted.scores
+        return metrics_document(self.fitted, self.name, self.version)
 
     def answer(self, records: Records, coverage: float | None = None, extrapolate: bool = False) -> Answers:
         calibration, thresholds = self.fitted.calibration, self._thresholds
@@ -93,9 +85,7 @@ class Model:
         fitted = self.fitted
         k = fitted.k if k is None else k
         if not (isinstance(k, int | np.integer) and 1 <= k <= len(fitted.values)):
-            raise SettingsError(
-                f"k must be a whole number from 1 to the {len(fitted.values):,} training rows."
-            )
+            raise SettingsError(f"k must be a whole number from 1 to the {len(fitted.values):,} training rows.")
         values, notices, problems = self._screen.check(records, extrapolate)
         found = self._predictor.neighbours(values, max(k, fitted.k))
         self._note_far(found.distances[:, 0], notices, problems)
@@ -111,9 +101,7 @@ class Model:
             rows = map(self._training_record, found.rows[at, :k].tolist())
             listed = [
                 Neighbour(name, distance, label, share, features)
-                for (name, label, features), distance, share in zip(
-                    rows, distances, shares[at].tolist(), strict=False
-                )
+                for (name, label, features), distance, share in zip(rows, distances, shares[at].tolist(), strict=False)
             ]
             results.append(Neighbourhood(listed, tied - (k - distances.index(last)), notices.get(at, [])))
         return results
@@ -140,16 +128,12 @@ class Model:
             msgspec.Raw(msgspec.json.encode(self.as_record(fitted.values[row]))),
         )
 
-    def _note_far(
-        self, nearest: Floats, notices: dict[int, list[Notice]], problems: dict[int, list[Problem]]
-    ) -> None:
+    def _note_far(self, nearest: Floats, notices: dict[int, list[Notice]], problems: dict[int, list[Problem]]) -> None:
         far = self.fitted.calibration.far
         for row, distance in enumerate(nearest.tolist()):
             if distance > far and row not in problems:
                 found = notices.setdefault(row, [])
-                if all(
-                    notice.code == "imputed" for notice in found
-                ):  # Other warnings already give the cause.
+                if all(notice.code == "imputed" for notice in found):  # Other warnings already give the cause.
                     found.append(_FAR)
 
     def _read(self, records: Any) -> Records:

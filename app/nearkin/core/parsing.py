@@ -41,7 +41,7 @@ class RecordParser:
         fields = {f"f{at}": name for at, name in enumerate(self._types) if not _NO_FIELD_NAME.search(name)}
         record: Any = msgspec.defstruct(
             "Record",
-            [(field, self._types[name]) for field, name in fields.items()],  # type: ignore[misc]
+            [(field, self._types[name]) for field, name in fields.items()],
             rename=fields,
             forbid_unknown_fields=True,
             gc=False,
@@ -75,9 +75,7 @@ class RecordParser:
         for at, record in enumerate(objects):
             if isinstance(record, Mapping) and record.keys() == self._types.keys():
                 with suppress(msgspec.ValidationError):
-                    rows.append(
-                        msgspec.convert([_plain(record[name]) for name in self._types], self._row_type)
-                    )
+                    rows.append(msgspec.convert([_plain(record[name]) for name in self._types], self._row_type))
                     continue
             explain = len(problems) < EXPLAINED_ROWS
             problems[at] = list(islice(self._problems(record, explain), MAX_PROBLEMS if explain else 1))

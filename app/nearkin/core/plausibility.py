@@ -43,14 +43,10 @@ class Screen:
         grades[list(problems)] = _FINE
         problems = dict(problems)
         for row in np.flatnonzero((grades == _MISSING).all(axis=1)).tolist():
-            problems[row] = [
-                Problem((), "Every feature is null. At least one must be measured.", "all_missing")
-            ]
+            problems[row] = [Problem((), "Every feature is null. At least one must be measured.", "all_missing")]
             grades[row] = _FINE
         rows, columns = np.nonzero(grades)
-        for row, column, grade in zip(
-            rows.tolist(), columns.tolist(), grades[rows, columns].tolist(), strict=True
-        ):
+        for row, column, grade in zip(rows.tolist(), columns.tolist(), grades[rows, columns].tolist(), strict=True):
             key = (column, grade, extrapolate)
             verdict = self._verdicts.get(key) or self._verdicts.setdefault(key, self._verdict(*key))
             if isinstance(verdict, Problem):
@@ -66,20 +62,14 @@ class Screen:
     def _verdict(self, column: int, grade: int, extrapolate: bool) -> Notice | Problem:
         feature = self._features[column]
         name = feature.name
-        seen, plausible, declared = (
-            f"{low:.6g} to {high:.6g}" for low, high in self._limits[column].reshape(3, 2)
-        )
+        seen, plausible, declared = (f"{low:.6g} to {high:.6g}" for low, high in self._limits[column].reshape(3, 2))
         if grade == _MISSING:
             stand_in = "median" if feature.categories is None else "commonest category"
-            return Notice(
-                "imputed", name, f"{name} was not measured. The training {stand_in} stands in for it."
-            )
+            return Notice("imputed", name, f"{name} was not measured. The training {stand_in} stands in for it.")
         if feature.categories is not None:
             return Notice("unseen_category", name, f"{name} has a category that the training data does not.")
         if grade == _BEYOND:
-            return Notice(
-                "outside_training_range", name, f"{name} is outside the training data's range, {seen}."
-            )
+            return Notice("outside_training_range", name, f"{name} is outside the training data's range, {seen}.")
         if grade == _INFINITE:
             return Problem((name,), f"{name} must be a finite number.", "finite_number")
         if grade == _UNDECLARED:

@@ -6,9 +6,7 @@ from msgspec import Meta, Raw, Struct
 
 from nearkin.errors import Problem
 
-NoticeCode = Literal[
-    "imputed", "unseen_category", "outside_training_range", "extrapolated", "far_from_training"
-]
+NoticeCode = Literal["imputed", "unseen_category", "outside_training_range", "extrapolated", "far_from_training"]
 
 
 class Notice(Struct, frozen=True):
@@ -23,9 +21,7 @@ class Classification(Struct, omit_defaults=True, gc=False):
     """The predicted label. `model` and `version` are left out inside a batch."""
 
     prediction: str
-    probabilities: Annotated[
-        dict[str, float], Meta(description="Each label's share of the neighbours' vote.")
-    ]
+    probabilities: Annotated[dict[str, float], Meta(description="Each label's share of the neighbours' vote.")]
     prediction_set: Annotated[list[str], Meta(description="The labels that cannot be ruled out.")]
     warnings: list[Notice]
     model: str = ""
@@ -38,9 +34,7 @@ class Regression(Struct, omit_defaults=True, gc=False):
     prediction: float
     interval: Annotated[
         list[float | None],
-        Meta(
-            description="Low and high; null where too few training rows bound it.", min_length=2, max_length=2
-        ),
+        Meta(description="Low and high; null where too few training rows bound it.", min_length=2, max_length=2),
     ]
     warnings: list[Notice]
     model: str = ""

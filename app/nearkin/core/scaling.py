@@ -26,9 +26,7 @@ class Scaler:
 
     def transform(self, values: Floats) -> Floats:
         """Records as points: `numbers` scaled numbers, then the category codes."""
-        return _scale(
-            values, self.numeric, self.categorical, self.fill, self.centre, self.factor, self.components
-        )
+        return _scale(values, self.numeric, self.categorical, self.fill, self.centre, self.factor, self.components)
 
 
 @kernel()
@@ -48,11 +46,7 @@ def _scale(
             value = values[row, numeric[axis]]
             if np.isnan(value):
                 value = fill[numeric[axis]]
-            scaled = (
-                min(max((value - centre[axis]) * factor[axis], -_FARTHEST), _FARTHEST)
-                if factor[axis]
-                else 0.0
-            )
+            scaled = min(max((value - centre[axis]) * factor[axis], -_FARTHEST), _FARTHEST) if factor[axis] else 0.0
             if not len(components):
                 points[row, axis] = scaled
             for component in range(len(components)):

@@ -104,8 +104,7 @@ def _sort(distances: Floats, points: Ints) -> None:
         for last in range(step, len(points)):
             distance, point, at = distances[last], points[last], last
             while at >= step and (
-                distances[at - step] > distance
-                or (distances[at - step] == distance and points[at - step] > point)
+                distances[at - step] > distance or (distances[at - step] == distance and points[at - step] > point)
             ):
                 distances[at], points[at] = distances[at - step], points[at - step]
                 at -= step

@@ -20,9 +20,7 @@ _UNIFORM, _DISTANCE, _TRIANGULAR = range(3)
 _COUNT, _BEYOND, _CLOSENESS = range(3)
 
 
-def vote(
-    found: Neighbours, outcomes: Floats, classes: int, ks: Ints, weighting: Weighting
-) -> tuple[Floats, Ints]:
+def vote(found: Neighbours, outcomes: Floats, classes: int, ks: Ints, weighting: Weighting) -> tuple[Floats, Ints]:
     """Votes as (query, k, class or value) and winners as (query, k). `ks` ascend, up to the k searched for."""
     return _vote(*found, outcomes, classes, ks, WEIGHTINGS.index(weighting))
 

@@ -38,7 +38,9 @@ class _Builder:
         used = [at for at in self.gathered.columns if at not in reasons]
         if not used:
             why = "; ".join(f"'{name}': {reason}" for name, reason in list(left_out.items())[:10])
-            raise TableError(f"No column is left to predict from ({why}). Add one, or use --categorical.")
+            raise TableError(
+                f"No column is left to predict from ({why}). Add one, or keep one with --numeric or --categorical."
+            )
 
         values = np.empty((int(self.kept.sum()), len(used)))
         features = []
@@ -61,7 +63,7 @@ class _Builder:
 
     def _reasons_to_leave_out(self) -> dict[int, str]:
         columns, positions = self.gathered.columns, self.positions
-        reasons = {}
+        reasons, wanted = {}, positions.categorical | positions.numeric
         for at in range(len(self.table.names)):
             if at in positions.ignore:
                 reasons[at] = "given to --ignore"
@@ -71,16 +73,14 @@ class _Builder:
                 reasons[at] = "an index, or another column without a name"
             elif np.isnan(columns[at].numbers[self.kept]).all():
                 reasons[at] = "empty"
-            elif at not in positions.categorical and (why := kinds.reason_to_leave_out(columns[at], at == 0)):
+            elif at not in wanted and (why := kinds.reason_to_leave_out(columns[at], at == 0)):
                 reasons[at] = why
 
-        if not self.table.has_header and 0 in columns and 0 not in {*reasons, *positions.categorical}:
+        if not self.table.has_header and 0 in columns and 0 not in {*reasons, *wanted}:
             others = [column.numbers for at, column in columns.items() if at]
             if not kinds.is_numeric(self.target) and not self.target.overflowed:
                 others.append(self.target.categories(np.ones_like(self.kept)).codes)
-            if len(columns) > 1 and kinds.is_unlabelled_id(
-                columns[0].numbers, [*others, self.target.numbers]
-            ):
+            if len(columns) > 1 and kinds.is_unlabelled_id(columns[0].numbers, [*others, self.target.numbers]):
                 reasons[0] = kinds.IDENTIFIER
         if all(at in reasons for at in columns):
             # With nothing else to go on, x = 1, 2, 3, ... is the feature.
@@ -91,7 +91,7 @@ class _Builder:
         if at not in self.positions.categorical:
             if kinds.is_numeric(column):
                 return Feature(column.name), column.numbers[self.kept]
-            if kinds.has_stray_text(column) or kinds.has_units(column):
+            if at in self.positions.numeric or kinds.has_stray_text(column) or kinds.has_units(column):
                 raise self._not_a_number(column, "--categorical or --ignore for the column")
             if np.isfinite(column.numbers).any():
                 self.notes.append(f"'{column.name}' mixes numbers and words, so it is read as categories.")
@@ -118,13 +118,9 @@ class _Builder:
     def _categories(self, column: Column, what: str, advice: str) -> Categories:
         found = None if column.overflowed else column.categories(self.kept)
         if found is None or len(found.names) > MAX_CATEGORIES:
-            raise TableError(
-                f"'{column.name}' has more {what} than the limit of {MAX_CATEGORIES:,}. {advice}"
-            )
+            raise TableError(f"'{column.name}' has more {what} than the limit of {MAX_CATEGORIES:,}. {advice}")
         if found.merged:
-            self.notes.append(
-                f"In '{column.name}', spellings that differ only in case or spacing were merged."
-            )
+            self.notes.append(f"In '{column.name}', spellings that differ only in case or spacing were merged.")
         if any(name.endswith(".") and name[:-1] in found.names for name in found.names):
             self.notes.append(
                 f"In '{column.name}', some {what} differ only by a full stop at the end, and were kept apart."

@@ -76,7 +76,5 @@ def _ends_in_its_sum(numbers: Floats) -> bool:
     above = numbers[:-1][np.isfinite(numbers[:-1])]
     with np.errstate(over="ignore", invalid="ignore"):
         return bool(
-            (above >= 0).all()
-            and (above > 0).sum() >= 4
-            and abs(above.sum() / (numbers[-1] or np.inf) - 1) < 1e-6
+            (above >= 0).all() and (above > 0).sum() >= 4 and abs(above.sum() / (numbers[-1] or np.inf) - 1) < 1e-6
         )

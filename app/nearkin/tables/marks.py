@@ -8,9 +8,7 @@ _GROUP = r"[1-9]\d{0,2}"
 
 # Each matches a line with a number that can be read in only one way.
 _DECIMAL_PROOF = {
-    mark: re.compile(
-        rf"{_SIGN}(?!{_GROUP}[{mark}]\d{{3}} *$)\d*[{mark}]\d+(?:[eE][+-]?\d+)? *$", re.MULTILINE
-    )
+    mark: re.compile(rf"{_SIGN}(?!{_GROUP}[{mark}]\d{{3}} *$)\d*[{mark}]\d+(?:[eE][+-]?\d+)? *$", re.MULTILINE)
     for mark in ".,"
 }
 _THOUSANDS_PROOF = {

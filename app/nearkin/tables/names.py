@@ -43,8 +43,7 @@ class NameIndex:
         found = self._exact.get(name) or self._loose.get(name_key(name))
         if found and len(found) > 1:
             raise TableError(
-                f"Columns {found[0] + 1} and {found[1] + 1} are both named '{shorten(name)}'. "
-                "Rename or remove one."
+                f"Columns {found[0] + 1} and {found[1] + 1} are both named '{shorten(name)}'. Rename or remove one."
             )
         return found[0] if found else None
 

@@ -50,9 +50,7 @@ class Chunk:
 class Table:
     """Named columns whose rows can be read once. A column with a blank heading is named ""."""
 
-    def __init__(
-        self, source: Source, options: ReadOptions, expected: Sequence[str], target: str | None
-    ) -> None:
+    def __init__(self, source: Source, options: ReadOptions, expected: Sequence[str], target: str | None) -> None:
         self._source = source
         self._last_line = 0
         self.missing = tuple(options.missing)
@@ -106,9 +104,7 @@ class Table:
         check_width(max(reach(rows[at]) for at in filled))
         layout = find_layout([rows[at] for at in filled], header, expected, self._source.is_grid, target)
         if layout.titles:
-            self.notes.append(
-                f"Skipped {layout.titles} {self.unit}{'s' * (layout.titles > 1)} above the table."
-            )
+            self.notes.append(f"Skipped {layout.titles} {self.unit}{'s' * (layout.titles > 1)} above the table.")
         return layout, filled[layout.titles] + layout.has_header
 
     def _tidy(self, rows: list[Row], lines: Sequence[int]) -> Chunk:
@@ -129,11 +125,7 @@ class Table:
                 count = max(filled, min(length, width))
                 ragged[len(kept)] = (
                     f"Line {line} has {count} cell{'s' * (count > 1)} where the table has {width} columns. "
-                    + (
-                        "Quote cells that contain the separator."
-                        if filled > width
-                        else "Complete or remove it."
-                    )
+                    + ("Quote cells that contain the separator." if filled > width else "Complete or remove it.")
                 )
             kept.append(row[:width] + [""] * (width - len(row)))
             kept_lines.append(line)

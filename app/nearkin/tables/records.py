@@ -28,9 +28,7 @@ class RecordReader:
             if feature.categories is None:
                 values[:, index] = rules.numbers(cells)
             else:
-                codes = {
-                    cell: math.nan if rules.is_missing(cell) else feature.code(cell) for cell in set(cells)
-                }
+                codes = {cell: math.nan if rules.is_missing(cell) else feature.code(cell) for cell in set(cells)}
                 values[:, index] = [codes[cell] for cell in cells]
 
         problems = {row: [Problem((), message, "ragged_row")] for row, message in chunk.ragged.items()}

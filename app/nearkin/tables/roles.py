@@ -17,6 +17,7 @@ class Roles:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     task: Task | None = None
+    numeric: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Positions:
     id: int | None
     ignore: set[int]
     categorical: set[int]
+    numeric: set[int]
 
 
 def locate(table: Table, roles: Roles) -> Positions:
@@ -57,11 +59,10 @@ def locate(table: Table, roles: Roles) -> Positions:
         None if roles.id is None else find("--id", roles.id),
         {find("--ignore", name) for name in roles.ignore},
         {find("--categorical", name) for name in roles.categorical},
+        {find("--numeric", name) for name in roles.numeric},
     )
     if positions.target == positions.id or positions.target in positions.ignore:
-        raise TableError(
-            f"'{shorten(roles.target)}' is the target, so it cannot be given to --id or --ignore."
-        )
+        raise TableError(f"'{shorten(roles.target)}' is the target, so it cannot be given to --id or --ignore.")
     return positions
 
 

@@ -40,16 +40,10 @@ def _revealing(expected: Sequence[str], lines: list[str]) -> str | None:
             return "\t"  # One column, so any comma is a decimal comma.
         for separator in _SEPARATORS:
             try:
-                cells = (
-                    next(split_lines([line], separator)) if 0 < line.count(separator) <= MAX_COLUMNS else []
-                )
+                cells = next(split_lines([line], separator)) if 0 < line.count(separator) <= MAX_COLUMNS else []
             except csv.Error:
                 continue
-            if (
-                (separator != SPACES or len(keys) > 1)
-                and len(cells) >= len(keys)
-                and keys <= set(map(name_key, cells))
-            ):
+            if (separator != SPACES or len(keys) > 1) and len(cells) >= len(keys) and keys <= set(map(name_key, cells)):
                 return separator
     return None
 

@@ -33,9 +33,7 @@ def open_workbook(file: BinaryIO, name: str | None, wanted: Sequence[str]) -> So
     check_width(sheet.width)
     source = Source(_batches(sheet), height=sheet.total_height + 1, is_grid=True)
     if others and name is None:
-        source.notes.append(
-            f"Read sheet '{sheet.name}' and skipped {listing(others)}; --sheet picks another."
-        )
+        source.notes.append(f"Read sheet '{sheet.name}' and skipped {listing(others)}; --sheet picks another.")
     return source
 
 
@@ -44,9 +42,7 @@ def _named(book: CalamineWorkbook, name: str) -> CalamineSheet:
     by_key = {str(number): known for number, known in enumerate(names, 1)} | {name_key(n): n for n in names}
     found = name if name in names else by_key.get(name_key(name))
     if found is None:
-        raise TableError(
-            f"There is no sheet '{shorten(name)}'.{did_you_mean(name, names)} Sheets: {listing(names)}."
-        )
+        raise TableError(f"There is no sheet '{shorten(name)}'.{did_you_mean(name, names)} Sheets: {listing(names)}.")
     return book.get_sheet_by_name(found, load_merged_cells=False)
 
 

@@ -128,9 +128,7 @@ def _quoted_rows(lines: list[str], blocks: _Blocks, separator: str, start: int) 
             done = reader.line_num
     except csv.Error:
         if reader.line_num > done + 1:
-            raise TableError(
-                f'Line {start + done} opens a quote (") that is not closed. Close or remove it.'
-            ) from None
+            raise TableError(f'Line {start + done} opens a quote (") that is not closed. Close or remove it.') from None
         raise TableError(
             f"Line {start + done} has a cell longer than the limit of {MAX_CELL:,} characters. Shorten it."
         ) from None

@@ -10,9 +10,7 @@ from nearkin.training.scores import roc_auc
 from nearkin.training.selection import Selection
 
 
-def cv_scores(
-    selection: Selection, parts: list[Estimates], truth: Floats, positive: int | None
-) -> dict[str, Any]:
+def cv_scores(selection: Selection, parts: list[Estimates], truth: Floats, positive: int | None) -> dict[str, Any]:
     grid, (space, weighting, k) = selection.grid, selection.at
     sizes = np.array([len(fold) for fold in selection.folds])[:, None, None, None]
     by_fold = {"rmse": np.sqrt(selection.losses / sizes)}
@@ -27,9 +25,7 @@ def cv_scores(
 
     def at(*index: int) -> dict[str, float]:
         spread = {"std": float(folds[(slice(None), *index)].std())}
-        return (
-            {"k": int(grid.ks[index[2]])} | {key: float(mean[index]) for key, mean in means.items()} | spread
-        )
+        return {"k": int(grid.ks[index[2]])} | {key: float(mean[index]) for key, mean in means.items()} | spread
 
     # Each candidate at its best k, but the winner at the chosen one.
     best_ks = selection.losses.sum(axis=0).argmin(axis=2)

@@ -4,6 +4,8 @@ Every row takes a soft vote of all the others, and the weights move to make thos
 holds them near equal, so a feature must earn its weight.
 """
 
+import math
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -21,7 +23,7 @@ _MAX_TERMS = 1e8  # Queries x voters x axes, in one step.
 
 def equal_weights(varies: Floats) -> Floats:
     """Where the search starts: the sum of many gaps then has about the same spread as that of a few."""
-    return varies * (3 / max(float(varies.sum()), 1) ** 0.5)
+    return varies * (3 / math.sqrt(max(varies.sum(), 1)))
 
 
 def learn_weights(rows: Rows, numbers: int, start: Floats) -> Floats:
@@ -37,10 +39,10 @@ def learn_weights(rows: Rows, numbers: int, start: Floats) -> Floats:
     # A row never votes for itself or for its own group. Its duplicates do.
     barred = np.where(rows.groups[:queries, None] == rows.groups, np.float32(1e4), np.float32(0))
     errors = _ClassErrors(rows, queries) if rows.classes else _ValueErrors(rows, queries)
-    root = len(used) ** 0.5
+    root = math.sqrt(len(used))
 
     def weights_at(logs: Floats) -> Floats:
-        return start[used] * np.exp(logs[1:] + logs[0] / root)
+        return start[used] * np.exp(logs[1:] + float(logs[0]) / root)
 
     def loss_and_slope(logs: Floats) -> tuple[float, Floats]:
         weights = weights_at(logs)
@@ -96,7 +98,7 @@ class _ValueErrors:
 
 
 def standardised(values: Floats) -> Floats:
-    return (values - values.mean()) / (values.std() or 1)
+    return (values - float(values.mean())) / (float(values.std()) or 1)
 
 
 @kernel(fastmath=True)

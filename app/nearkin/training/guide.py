@@ -1,5 +1,6 @@
 """Fitting the guide: the bends, the feature weights, and the smooth model that gives the leanings."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -37,13 +38,9 @@ def fit_guide(rows: Rows, scaler: Scaler, weigh_features: bool, seed: int) -> Gu
     landmarks = np.ascontiguousarray(bent[: np.clip(len(rows) // 16, *_LANDMARKS)].T)
     reach = _reach(bent, numbers, weights)
     # Whitening makes the ridge on the landmarks a penalty on roughness.
-    sizes, directions = np.linalg.eigh(
-        closeness(np.ascontiguousarray(landmarks.T), numbers, landmarks, reach)
-    )
+    sizes, directions = np.linalg.eigh(closeness(np.ascontiguousarray(landmarks.T), numbers, landmarks, reach))
     whiten = directions[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]) * _LANDMARK_PRIOR
-    dense = np.hstack(
-        [bent[:, :numbers] * _NUMBER_PRIOR, closeness(bent, numbers, landmarks, reach) @ whiten]
-    )
+    dense = np.hstack([bent[:, :numbers] * _NUMBER_PRIOR, closeness(bent, numbers, landmarks, reach) @ whiten])
     one_hot = _one_hot(bent[:, numbers:].astype(np.int64) + level_starts, int(levels.sum()))
 
     on_dense, on_levels, intercept, leanings = _fit_smooth_model(dense, one_hot, rows)
@@ -93,20 +90,12 @@ def _reach(bent: Floats, numbers: int, weights: Floats) -> Floats:
 
 def _one_hot(columns: Ints, width: int) -> sparse.csr_array:
     starts = np.arange(len(columns) + 1) * columns.shape[1]
-    return sparse.csr_array(
-        (np.full(columns.size, _LEVEL_PRIOR), columns.ravel(), starts), (len(columns), width)
-    )
+    return sparse.csr_array((np.full(columns.size, _LEVEL_PRIOR), columns.ravel(), starts), (len(columns), width))
 
 
-def _fit_smooth_model(
-    dense: Floats, one_hot: sparse.csr_array, rows: Rows
-) -> tuple[Floats, Floats, Floats, Floats]:
+def _fit_smooth_model(dense: Floats, one_hot: sparse.csr_array, rows: Rows) -> tuple[Floats, Floats, Floats, Floats]:
     """Ridge-penalised logistic or linear regression: both sets of coefficients, intercept and fitted values."""
-    wanted = (
-        rows.outcomes[:, None] == np.arange(rows.classes)
-        if rows.classes
-        else standardised(rows.outcomes)[:, None]
-    )
+    wanted = rows.outcomes[:, None] == np.arange(rows.classes) if rows.classes else standardised(rows.outcomes)[:, None]
     means = dense.mean(axis=0)
     design = np.hstack([dense - means, np.ones((len(dense), 1))])
     by_level, split = one_hot.T.tocsr(), design.shape[1]
@@ -127,7 +116,7 @@ def _fit_smooth_model(
             fitted -= fitted.max(axis=1, keepdims=True)
             odds = np.exp(fitted)
             totals = odds.sum(axis=1, keepdims=True)
-            loss, misses = np.log(totals).sum() - fitted[wanted].sum(), odds / totals - wanted
+            loss, misses = np.log(totals).sum() - (fitted * wanted).sum(), odds / totals - wanted
         else:
             misses = fitted - wanted
             loss = (misses**2).sum() / 2
@@ -139,9 +128,7 @@ def _fit_smooth_model(
         return loss, (slope * unit).ravel()
 
     start = np.zeros(len(unit) * wanted.shape[1])
-    best = minimize(
-        loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6}
-    )
+    best = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6})
     coefficients = best.x.reshape(len(unit), -1) * unit
     on_dense = coefficients[: split - 1]
     return on_dense, coefficients[split:], coefficients[split - 1] - means @ on_dense, predict(coefficients)
@@ -156,4 +143,4 @@ def _mixing(leanings: Floats, rows: Rows) -> Floats:
     mixing = np.eye(rows.classes)
     if rows.classes > _MAX_EXTRA_AXES:
         mixing = np.ascontiguousarray(np.linalg.eigh(np.cov(leanings.T))[1][:, -_MAX_EXTRA_AXES:])
-    return mixing * (2 / mixing.shape[1]) ** 0.5
+    return mixing * math.sqrt(2 / mixing.shape[1])

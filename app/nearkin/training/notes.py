@@ -18,9 +18,7 @@ def training_notes(fitted: Fitted) -> Iterator[str]:
         yield "There are too few rows for a hold-out, so the model has no scores to trust."
 
     unbounded = np.isinf(calibration.thresholds(calibration.coverage))
-    needs = (
-        f"coverage {calibration.coverage:g} needs {math.ceil(round(1 / (1 - calibration.coverage), 9)) - 1}"
-    )
+    needs = f"coverage {calibration.coverage:g} needs {math.ceil(round(1 / (1 - calibration.coverage), 9)) - 1}"
     if labels is None:
         if unbounded.any():
             yield f"Too few rows were validated ({needs}), so intervals are unbounded."

@@ -50,17 +50,13 @@ class Recipe:
         if not all(isinstance(k, int | np.integer) and k >= 1 for k in self.ks):
             raise TrainingError(f"k must be a whole number of 1 or more, not {self.ks[0]!r}.")
         if self.ks and min(self.ks) > len(rows):
-            raise TrainingError(
-                f"k is {min(self.ks)}, but there are only {len(rows)} rows (n_samples={len(rows)})."
-            )
+            raise TrainingError(f"k is {min(self.ks)}, but there are only {len(rows)} rows (n_samples={len(rows)}).")
         if self.pca is not None:
             numeric = int((rows.levels == 0).sum())
             if not 1 <= self.pca <= numeric:
                 raise TrainingError(f"pca must be from 1 to the {numeric} numeric features, not {self.pca}.")
             if "hamming" in self.distances:
-                raise TrainingError(
-                    "Hamming distance compares the values themselves, so it cannot follow PCA."
-                )
+                raise TrainingError("Hamming distance compares the values themselves, so it cannot follow PCA.")
 
     def spaces(self, rows: Rows) -> list[Space]:
         """The plainest first."""

@@ -31,9 +31,7 @@ class Rows:
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self), size, replace=False)))
 
 
-def arrange(
-    values: Floats, outcomes: Floats, classes: int, levels: Ints, ids: list[str] | None = None
-) -> Rows:
+def arrange(values: Floats, outcomes: Floats, classes: int, levels: Ints, ids: list[str] | None = None) -> Rows:
     """Sort by content, so that the order of rows and columns and the spelling of labels decide nothing."""
     row_keys = np.zeros(len(values), np.uint64)
     feature_keys = np.zeros(values.shape[1], np.uint64)
@@ -52,9 +50,7 @@ def arrange(
     if ids is not None:
         first: dict[str, int] = {}
         groups = np.array([first.setdefault(ids[row], at) for at, row in enumerate(order.tolist())])
-    return Rows(
-        values[order], outcomes[order], classes, levels, np.argsort(feature_keys, kind="stable"), groups
-    )
+    return Rows(values[order], outcomes[order], classes, levels, np.argsort(feature_keys, kind="stable"), groups)
 
 
 def deal(rows: Rows, folds: int, random: np.random.Generator) -> Ints:
@@ -63,9 +59,7 @@ def deal(rows: Rows, folds: int, random: np.random.Generator) -> Ints:
     order = random.permutation(len(leaders))
     if rows.classes:
         outcomes = rows.outcomes[leaders]
-        _, first, label, sizes = np.unique(
-            outcomes, return_index=True, return_inverse=True, return_counts=True
-        )
+        _, first, label, sizes = np.unique(outcomes, return_index=True, return_inverse=True, return_counts=True)
         order = order[sizes[label[order]] > 1]  # A class of one stays in training.
         order = order[np.argsort(first[label[order]], kind="stable")]
     elif len(leaders) < 2:

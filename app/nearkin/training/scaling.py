@@ -14,9 +14,7 @@ _PCA_CELLS = 20_000_000
 def fit_scaler(rows: Rows, scale: bool, pca: int | None) -> Scaler:
     order = rows.feature_order
     numeric, categorical = order[rows.levels[order] == 0], order[rows.levels[order] > 0]
-    fill, centre, spread = np.array(
-        [_summary(*pair) for pair in zip(rows.values.T, rows.levels, strict=True)]
-    ).T
+    fill, centre, spread = np.array([_summary(*pair) for pair in zip(rows.values.T, rows.levels, strict=True)]).T
     varies = spread > 0
     if scale:
         factor = np.divide(1, spread, out=np.zeros(len(spread)), where=varies)
@@ -25,9 +23,7 @@ def fit_scaler(rows: Rows, scale: bool, pca: int | None) -> Scaler:
 
     def scaler(components: Floats) -> Scaler:
         mismatch = varies[categorical] * (_SCALED_MISMATCH if scale else 1.0)
-        return Scaler(
-            numeric, categorical, fill.copy(), centre[numeric], factor[numeric], components, mismatch
-        )
+        return Scaler(numeric, categorical, fill.copy(), centre[numeric], factor[numeric], components, mismatch)
 
     plain = scaler(np.empty((0, len(numeric))))
     if not pca:

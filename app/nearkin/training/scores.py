@@ -16,9 +16,7 @@ _VALUE_BINS = 20
 _Z_95 = 1.959964
 
 
-def score(
-    answers: Answers, truth: Floats, training: Floats, positive: int | None, coverage: float
-) -> dict[str, Any]:
+def score(answers: Answers, truth: Floats, training: Floats, positive: int | None, coverage: float) -> dict[str, Any]:
     """`training` holds the outcomes that the model learned from, which give the null model."""
     if answers.labels is None:
         return _score_values(answers, truth, float(training.mean()), coverage)
@@ -35,13 +33,9 @@ def roc_auc(probabilities: Floats, truth: Ints, positive: int) -> float | None:
     return float(np.mean(areas)) if areas else None
 
 
-def _score_labels(
-    answers: Answers, truth: Ints, commonest: int, positive: int, coverage: float
-) -> dict[str, Any]:
+def _score_labels(answers: Answers, truth: Ints, commonest: int, positive: int, coverage: float) -> dict[str, Any]:
     labels, rows = answers.labels or (), len(truth)
-    confusion = np.bincount(truth * len(labels) + answers.winners, minlength=len(labels) ** 2).reshape(
-        len(labels), -1
-    )
+    confusion = np.bincount(truth * len(labels) + answers.winners, minlength=len(labels) ** 2).reshape(len(labels), -1)
     right, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     own = np.arange(rows), truth
     covered = np.bincount(truth, answers.bounds[own], len(labels))
@@ -113,7 +107,8 @@ def _roc_curve(probability: Floats, is_positive: Any) -> Floats | None:
     # Rounded, so that votes which differ by rounding alone are one threshold.
     _, threshold = np.unique(-probability.round(12), return_inverse=True)
     counts = np.array([np.bincount(threshold + 1, side).cumsum() for side in (~is_positive, is_positive)])
-    return counts / counts[:, -1:]
+    rates: Floats = counts / counts[:, -1:]
+    return rates
 
 
 def _reliability(answers: Answers, truth: Ints, positive: int) -> list[dict[str, float]]:

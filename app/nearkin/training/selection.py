@@ -58,11 +58,11 @@ class Selection:
         return self.grid.choice(self.at)
 
 
-def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress) -> Selection:
+def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress = lambda *_: None) -> Selection:
     folds, first_pass = _plan(rows, recipe.seed)
     grid = Grid.of(rows, recipe, len(rows) - max(map(len, folds), default=0))
     results = []
-    for result in workers.map(_score_fold, [(rows, held, recipe, grid) for held in folds]):
+    for result in workers.map(_score_fold, rows, [(held, recipe, grid) for held in folds]):
         results.append(result)
         progress("Cross-validating", len(results), len(folds))
     shape = (len(folds), len(grid.spaces), len(grid.weightings), len(grid.ks))
@@ -74,7 +74,7 @@ def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress) -> 
 def out_of_fold(rows: Rows, selection: Selection, workers: Workers) -> list[Estimates]:
     """The chosen candidate's estimates for the rows of each fold in the first repeat."""
     folds = zip(selection.folds[: selection.first_pass], selection.bases, strict=False)
-    return list(workers.map(_estimate_fold, [(rows, held, basis, selection.choice) for held, basis in folds]))
+    return list(workers.map(_estimate_fold, rows, [(held, basis, selection.choice) for held, basis in folds]))
 
 
 def _plan(rows: Rows, seed: int) -> tuple[list[Ints], int]:

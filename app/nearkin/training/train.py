@@ -112,9 +112,7 @@ def _score_holdout(
 
     def scored(values: Floats, outcomes: Floats) -> tuple[Estimates, dict[str, Any]]:
         found = predictor.estimate(values, jobs)
-        bounds = calibration.bounds(
-            found.votes, found.winners, found.evidence, thresholds, labels is not None
-        )
+        bounds = calibration.bounds(found.votes, found.winners, found.evidence, thresholds, labels is not None)
         answers = Answers(labels, found.votes, found.winners, bounds, {}, {})
         return found, score(answers, outcomes, training.outcomes, positive, calibration.coverage)
 
@@ -128,9 +126,7 @@ def _positive_code(dataset: Dataset, positive: str | None) -> int | None:
     labels = dataset.target.labels
     if labels is None:
         if positive is not None:
-            raise TrainingError(
-                "--positive names a class, but this is regression. Pass --task classification."
-            )
+            raise TrainingError("--positive names a class, but this is regression. Pass --task classification.")
         return None
     if positive is None:
         counts = np.bincount(dataset.outcomes.astype(int))

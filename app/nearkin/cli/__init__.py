@@ -1,0 +1,39 @@
+"""The `nearkin` command. Each command imports what it needs when it runs, so that help appears at once."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from nearkin import __version__
+from nearkin.cli.score import evaluate, predict
+from nearkin.cli.serve import serve
+from nearkin.cli.train import train
+from nearkin.errors import NearkinError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in train, serve, predict, evaluate:
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"nearkin {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """k-nearest-neighbour prediction, with the records behind every answer. For research; not a medical device."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Labels may be in any script, whatever the locale.
+    try:
+        app(arguments, prog_name="nearkin")
+    except NearkinError as error:
+        sys.exit(f"Error: {error}")

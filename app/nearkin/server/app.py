@@ -1,0 +1,65 @@
+"""The app factory."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+
+from nearkin.errors import NearkinError
+from nearkin.server.guard import HAS_KEY, Guard
+from nearkin.server.inference import InferenceRoutes
+from nearkin.server.intake import Intake
+from nearkin.server.openapi import build_document
+from nearkin.server.registry import Registry
+from nearkin.server.responses import error_response, json_response
+from nearkin.server.route import Route
+from nearkin.server.routes import NativeRoutes
+from nearkin.server.service import Service
+from nearkin.server.settings import Settings
+from nearkin.server.telemetry import Telemetry
+
+
+def create_app(settings: Settings, registry: Registry) -> FastAPI:
+    service = Service(settings, registry, Telemetry(), Intake(settings))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        watching = asyncio.create_task(registry.watch())
+        yield
+        watching.cancel()
+
+    async def refuse(request: Request, error: Any) -> Response:
+        return error_response(request.scope["path"], error)
+
+    async def openapi(request: Request) -> Response:
+        return json_response(await asyncio.to_thread(build_document, service, request.scope[HAS_KEY]))
+
+    app = FastAPI(
+        openapi_url=None,
+        lifespan=lifespan,
+        exception_handlers={NearkinError: refuse, HTTPException: refuse},
+        # FastAPI's own telemetry would record query strings and exception messages.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.router.routes += [
+        *NativeRoutes(service).routes(),
+        *InferenceRoutes(service).routes(),
+        Route("/openapi.json", openapi),
+    ]
+    app.add_middleware(Guard, settings, service.telemetry)
+    if settings.cors_origins:
+        # Outside the guard, because a browser sends its preflight request without the key.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["X-Request-ID", "X-Model", "X-Model-Version", "Retry-After"],
+        )
+    return app

@@ -1,0 +1,71 @@
+"""A batch from JSON or CSV to JSON or CSV, a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+from urllib.parse import quote
+
+from starlette.responses import Response
+
+from nearkin.core.model import Model
+from nearkin.core.parsing import check_rows
+from nearkin.core.schema import Records
+from nearkin.errors import LimitError
+from nearkin.server.options import PredictOptions
+from nearkin.server.responses import JSON, encode
+from nearkin.server.service import Service
+from nearkin.tables.reader import ReadOptions, Table, open_table
+from nearkin.tables.records import RecordReader
+from nearkin.tables.results import result_header, result_lines
+
+_BLOCK_CELLS = 100_000
+# A warning is far longer than the empty cell that causes it, so the reply needs a limit of its own.
+_REPLY_PER_BODY = 8
+_LEAST_REPLY_LIMIT = 64 * 2**20
+
+Block = tuple[Records, Sequence[Sequence[Any]]]  # Records, and the input's columns to repeat in CSV.
+
+
+def answer_batch(
+    service: Service, model: Model, options: PredictOptions, reads_csv: bool, writes_csv: bool, body: bytes
+) -> Response:
+    max_rows = service.settings.max_batch_rows
+    max_reply = max(_REPLY_PER_BODY * service.settings.max_body_bytes, _LEAST_REPLY_LIMIT)
+    parts, size = [], 0
+    with ExitStack() as stack:
+        if reads_csv:
+            table = stack.enter_context(open_table(body, ReadOptions(), [feature.name for feature in model.features]))
+            names, blocks = table.names, _csv_blocks(table, model, max_rows, writes_csv)
+        else:
+            names, blocks = [], _json_blocks(model.parser.json_records(body, max_rows), model)
+        for records, given in blocks:
+            answers = service.answer(model, records, options)
+            parts.append(result_lines(given, answers).encode() if writes_csv else encode(answers.results())[1:-1])
+            size += len(parts[-1])
+            if size > max_reply:
+                raise LimitError(f"The reply would pass the limit of {max_reply:,} bytes. Send fewer rows at a time.")
+
+    if writes_csv:
+        headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
+        return Response(b"".join([result_header(names, model.target).encode(), *parts]), 200, headers, "text/csv")
+    closing = encode({"model": model.name, "version": model.version})[1:]
+    return Response(b'{"results":[%b],%b' % (b",".join(parts), closing), media_type=JSON)
+
+
+def _json_blocks(records: Records, model: Model) -> Iterator[Block]:
+    step = max(1, _BLOCK_CELLS // max(len(model.features), model.target.classes, 20))
+    for start in range(0, len(records.values), step):
+        problems = {row - start: found for row, found in records.problems.items() if start <= row < start + step}
+        yield Records(records.values[start : start + step], problems), ()
+
+
+def _csv_blocks(table: Table, model: Model, max_rows: int, keep_input: bool) -> Iterator[Block]:
+    reader = RecordReader(table, model.features, model.fitted.missing_tokens)
+    blocks: list[Block] = []
+    rows = 0
+    # All rows are read before any is answered, so that a batch over the limit costs and counts nothing.
+    for chunk in table.chunks():
+        rows += len(chunk)
+        check_rows(rows, max_rows)
+        blocks.append((reader.read(chunk), chunk.columns if keep_input else ()))
+    yield from blocks

@@ -1,0 +1,47 @@
+"""JSON replies, and the one shape of errors."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from nearkin.core.replies import Refusal
+from nearkin.errors import LimitError, NearkinError, Problem, RecordError, describe
+
+JSON = "application/json"
+
+encode = msgspec.json.Encoder().encode
+
+
+class Refused(HTTPException):
+    """An HTTP error that knows its cause."""
+
+    def __init__(
+        self, status: int, message: str, loc: tuple[str, ...] = (), headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status, message, headers)
+        self.loc = loc
+
+
+def json_response(content: Any) -> Response:
+    return Response(encode(content), media_type=JSON)
+
+
+def error_response(path: str, error: NearkinError | HTTPException) -> Response:
+    problems: Sequence[Problem]
+    headers = None
+    if isinstance(error, HTTPException):
+        status, headers = error.status_code, error.headers
+        code = "invalid_value" if status == 422 else HTTPStatus(status).name.lower()
+        problems = [Problem(getattr(error, "loc", ()), error.detail, "too_large" if status == 413 else code)]
+    elif isinstance(error, RecordError):
+        status, problems = 422, [Problem(("body", *each.loc), each.msg, each.type) for each in error.problems]
+    elif isinstance(error, LimitError):
+        status, problems = 413, [Problem(("body",), str(error), "too_large")]
+    else:
+        status, problems = 422, [Problem(("body",), str(error), "unreadable_table")]
+    content = {"error": describe(problems)} if path.startswith("/v2") else Refusal(list(problems))
+    return Response(encode(content), status, headers, JSON)

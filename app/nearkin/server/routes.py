@@ -1,0 +1,108 @@
+"""nearkin's own routes. `openapi.py` describes them, since their types come from each model."""
+
+from functools import partial
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from nearkin.core.card import model_card, model_summary
+from nearkin.core.model import Model
+from nearkin.core.replies import RefusedRow
+from nearkin.errors import RecordError
+from nearkin.server.batch import answer_batch
+from nearkin.server.options import NeighbourOptions, PredictOptions, query_options
+from nearkin.server.responses import Refused, json_response
+from nearkin.server.route import Route
+from nearkin.server.service import Service, is_quick
+
+_PREDICT_DEFAULTS, _NEIGHBOUR_DEFAULTS = PredictOptions(), NeighbourOptions()
+_QUICK_NEIGHBOUR_CELLS = 5000
+_TABLE_TYPES = ("text/csv", "application/csv", "text/tab-separated-values")
+
+
+class NativeRoutes:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def routes(self) -> list[Route]:
+        for_each_model = [
+            ("/predict", self.predict, "POST"),
+            ("/neighbors", self.neighbors, "POST"),
+            ("/predict/batch", self.predict_batch, "POST"),
+            ("/metrics", self.metrics, "GET"),
+        ]
+        return [
+            *(
+                Route(prefix + path, endpoint, methods=[method])
+                for path, endpoint, method in for_each_model
+                for prefix in ("", "/models/{name}")
+            ),
+            Route("/health", self.health),
+            Route("/models", self.models),
+            Route("/models/{name}", self.card),
+            Route("/metrics/prometheus", self.prometheus),
+        ]
+
+    async def predict(self, request: Request) -> Response:
+        model = self._service.model(request)
+        work = partial(self._predict, model, _predict_options(request))
+        return await self._service.intake.run(request, work, is_quick(model))
+
+    async def predict_batch(self, request: Request) -> Response:
+        reads_csv = request.headers.get("content-type", "").lower().startswith(_TABLE_TYPES)
+        writes_csv = "text/csv" in request.headers.get("accept", "").lower()
+        model, options = self._service.model(request), _predict_options(request)
+        work = partial(answer_batch, self._service, model, options, reads_csv, writes_csv)
+        return await self._service.intake.run(request, work, quick=False)
+
+    async def neighbors(self, request: Request) -> Response:
+        model, options = self._service.model(request), _NEIGHBOUR_DEFAULTS
+        if request.scope["query_string"]:
+            options = query_options(NeighbourOptions, request.query_params)
+        most = self._service.most_neighbours(model)
+        k = options.k or min(model.fitted.k, most)
+        if k > most:
+            raise Refused(422, f"k may be at most {most:,}.", ("query", "k"))
+        quick = is_quick(model) and k * len(model.features) <= _QUICK_NEIGHBOUR_CELLS
+        return await self._service.intake.run(request, partial(self._neighbors, model, k, options.extrapolate), quick)
+
+    async def metrics(self, request: Request) -> Response:
+        return json_response(self._service.model(request).metrics)
+
+    async def health(self, _: Request) -> Response:
+        self._service.check_ready()
+        return json_response({"status": "ok"})
+
+    async def models(self, _: Request) -> Response:
+        registry = self._service.registry
+        listed = [model_summary(model) for model in registry.models.values()]
+        return json_response({"models": listed, "default": registry.default.name if registry.default else None})
+
+    async def card(self, request: Request) -> Response:
+        return json_response(await run_in_threadpool(model_card, self._service.model(request)))
+
+    async def prometheus(self, _: Request) -> Response:
+        return Response(await run_in_threadpool(self._service.telemetry.exposition), media_type=CONTENT_TYPE_LATEST)
+
+    def _predict(self, model: Model, options: PredictOptions, body: bytes) -> Response:
+        (result,) = self._service.answer(model, model.parser.json_record(body), options).results()
+        if isinstance(result, RefusedRow):
+            raise RecordError(result.error.detail)
+        result.model, result.version = model.name, model.version
+        return json_response(result)
+
+    def _neighbors(self, model: Model, k: int, extrapolate: bool, body: bytes) -> Response:
+        (result,) = model.neighbourhoods(model.parser.json_record(body), k, extrapolate)
+        if isinstance(result, RefusedRow):
+            self._service.telemetry.count_doubts(model, {}, {0: result.error.detail})
+            raise RecordError(result.error.detail)
+        if result.warnings:
+            self._service.telemetry.count_doubts(model, {0: result.warnings}, {})
+        result.model, result.version = model.name, model.version
+        return json_response(result)
+
+
+def _predict_options(request: Request) -> PredictOptions:
+    return query_options(PredictOptions, request.query_params) if request.scope["query_string"] else _PREDICT_DEFAULTS

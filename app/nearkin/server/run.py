@@ -1,0 +1,91 @@
+"""Starting uvicorn, with one process or several."""
+
+import gc
+import logging.config
+import os
+import socket
+import tempfile
+import threading
+import webbrowser
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from nearkin.errors import SettingsError
+from nearkin.server.logs import LOG_CONFIG, logger
+from nearkin.server.registry import Registry
+from nearkin.server.settings import Settings
+
+_BACKLOG = 2048
+
+
+def run(settings: Settings) -> None:
+    logging.config.dictConfig(LOG_CONFIG)
+    if settings.workers == 1:
+        registry = Registry(settings)
+        registry.start()
+        with _listen(settings, registry) as listener:
+            uvicorn.Server(_config(settings, partial(_app, settings, registry))).run([listener])
+        return
+    # A fresh folder at each start, so that counters from an earlier run are never added in.
+    with tempfile.TemporaryDirectory(prefix="nearkin-") as shared:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+        registry = Registry(settings, Path(shared))
+        registry.start()  # Here, where a failure can still end the program with its cause.
+        with _listen(settings, registry) as listener:
+            del registry
+            Multiprocess(_config(settings, partial(_worker_app, settings, Path(shared))), [listener]).run()
+
+
+def _listen(settings: Settings, registry: Registry) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
+        raise SettingsError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {cause}. Choose another with --host or --port."
+        ) from None
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    fields = {"url": url, "host": settings.host, "models": list(registry.models), "key": settings.api_key is not None}
+    logger.info("Serving at %s/ with the API described at %s/docs", url, url, extra={"fields": fields})
+    if settings.open:
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    return listener
+
+
+def _config(settings: Settings, factory: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        factory,
+        factory=True,
+        workers=settings.workers,
+        backlog=_BACKLOG,
+        log_config=LOG_CONFIG,
+        access_log=False,  # It would log query strings.
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,  # Longer than a proxy keeps an idle connection, so that the proxy closes first.
+        timeout_lame_duck=settings.drain_seconds,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+        timeout_worker_healthcheck=60,  # A large model takes a while to load.
+    )
+
+
+def _worker_app(settings: Settings, shared: Path) -> Any:
+    registry = Registry(settings, shared)
+    registry.refresh()
+    return _app(settings, registry)
+
+
+def _app(settings: Settings, registry: Registry) -> Any:
+    # Imported late: prometheus_client chooses between one process and many when it is first imported.
+    from nearkin.server.app import create_app
+
+    app = create_app(settings, registry)
+    gc.freeze()  # Otherwise each full collection walks all of numba, and stalls requests for 100 ms.
+    return app

@@ -1,0 +1,61 @@
+"""The server's settings. Each is also a NEARKIN_* environment variable."""
+
+import ipaddress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from nearkin.errors import SettingsError
+
+Names = Annotated[
+    list[str],
+    NoDecode,
+    BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given),
+]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="NEARKIN_", env_ignore_empty=True, frozen=True)
+
+    models_dir: Path = Path("models")
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    workers: int = Field(1, ge=1)
+    default: str | None = None
+    no_auth: bool = False
+    access_log: bool = False
+    open: bool = False
+    api_key: SecretStr | None = None
+    allowed_hosts: Names = []
+    cors_origins: Names = []
+    max_body_bytes: int = Field(16 * 2**20, ge=1)
+    max_batch_rows: int = Field(50_000, ge=1)
+    max_neighbors: int = Field(1000, ge=1)
+    max_waiting_bytes: int = Field(64 * 2**20, ge=1)
+    upload_seconds: float = Field(60, gt=0)
+    reload_seconds: float = Field(1, gt=0)
+    drain_seconds: int = Field(1, ge=0)
+    shutdown_seconds: int = Field(8, ge=0)
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def serves_private_models(self) -> bool:
+        return self.is_loopback or self.no_auth or self.api_key is not None
+
+
+def load_settings(**options: Any) -> Settings:
+    """Options that are not None win over the environment."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        raise SettingsError(f"{name} (NEARKIN_{name.upper()}): {first['msg']}.") from None
