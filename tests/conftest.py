@@ -9,6 +9,7 @@ from support import ROOT, mixed_table, run_cli, serving
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # scikit-learn skips one of its estimator checks without it.
 for variable in [name for name in os.environ if name.startswith("NEARKIN_")]:
     del os.environ[variable]
 

@@ -25,5 +25,5 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 def helper(function: Function) -> Function:
     """For functions that only kernels call. They allocate nothing, so they skip reference counting."""
-    options = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    options: dict[str, Any] = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(**options)(function))

@@ -17,7 +17,7 @@ from nearkin.training.rows import Rows
 from nearkin.training.scaling import fit_scaler
 
 DEFAULT_KS = (*range(1, 40), 45, 52, 60, 70, 85, 100, 125, 150)
-STRENGTHS = (0.0, 2.0, 8.0)
+STRENGTHS = (0.7, 5.0, 12.0)
 _FEW_VALUES = 10  # Numbers with no more different values than this may be codes for categories.
 
 

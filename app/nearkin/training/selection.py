@@ -18,7 +18,11 @@ FOLDS = 10
 MAX_QUERIES = 20_000  # Larger tables validate a sample of this many rows, in fewer folds.
 _MAX_FOLD = 5000
 _REPEAT_BELOW = 1000  # Rows. A second shuffle steadies the choice where rows are few.
-_LEEWAY = 0.1  # Over the root of the rows: losses within this share of the best cannot be told apart.
+# Handicaps, in units of the noise in a measured loss. Among hundreds of candidates one wins by luck, and a
+# small k, whose votes are the noisiest, is the likeliest to.
+_STEADY_K = 60
+_SMALL_K_HANDICAP = 0.5  # For each factor of e below the steady k.
+_LEARNED_HANDICAP = 0.2
 
 Progress = Callable[[str, int, int], None]  # The stage, steps done, steps in all.
 
@@ -67,7 +71,7 @@ def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress = la
         progress("Cross-validating", len(results), len(folds))
     shape = (len(folds), len(grid.spaces), len(grid.weightings), len(grid.ks))
     losses, hits = (np.reshape([result[part] for result in results], shape) for part in (1, 2))
-    at = _plainest_of_the_best(losses.sum(axis=0), sum(map(len, folds[:first_pass])))
+    at = _best(grid, losses.sum(axis=0), sum(map(len, folds[:first_pass])))
     return Selection(grid, folds, first_pass, [result[0] for result in results], losses, hits, at)
 
 
@@ -120,8 +124,11 @@ def _estimate_fold(rows: Rows, held: Ints, basis: Basis, choice: Choice) -> Esti
     return basis.predictor(_without(rows, held), choice, leanings=True).estimate(rows.values[held])
 
 
-def _plainest_of_the_best(losses: Floats, validated: int) -> tuple[int, int, int]:
-    """Candidates are in order of plainness: by distance, then by weighting, then by k."""
-    good_enough = losses <= losses.min() * (1 + _LEEWAY / max(validated, 1) ** 0.5) + 1e-12
-    space, weighting, k = np.argwhere(good_enough)[0].tolist()
+def _best(grid: Grid, losses: Floats, validated: int) -> tuple[int, int, int]:
+    """The least loss, unless a steadier or plainer candidate cannot be told from it. Ties go to the first."""
+    learned = np.array([space.distance == "learned" for space in grid.spaces])[:, None, None]
+    handicap = _SMALL_K_HANDICAP * np.log(np.maximum(_STEADY_K / grid.ks, 1)) + _LEARNED_HANDICAP * learned
+    # The floor lets the handicaps decide among candidates that make no error at all.
+    judged = (losses + 1e-9 * losses.max()) * (1 + handicap / max(validated, 1) ** 0.5)
+    space, weighting, k = np.argwhere(judged <= judged.min() * (1 + 1e-9))[0].tolist()
     return space, weighting, k

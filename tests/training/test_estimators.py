@@ -1,0 +1,96 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import mixed_table
+
+from nearkin import NearkinClassifier, NearkinRegressor
+from nearkin.training import estimators
+
+FEATURES = ["age", "marker", "smoker", "site"]
+
+
+@parametrize_with_checks([NearkinClassifier(), NearkinRegressor()])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_pipeline_and_grid_search():
+    table, labels = load_iris(return_X_y=True)
+    pipeline = make_pipeline(StandardScaler(), NearkinClassifier(weights="uniform", scale=False))
+    grid = {"nearkinclassifier__k": [5, 119], "nearkinclassifier__distance": ["euclidean", "manhattan"]}
+    search = GridSearchCV(pipeline, grid).fit(table, labels)
+    assert search.best_params_["nearkinclassifier__k"] == 5
+    assert search.best_score_ > 0.94
+
+
+def test_data_frames_with_text_and_gaps():
+    table = mixed_table()
+    assert cross_val_score(NearkinClassifier(), table[FEATURES], table["grade"], cv=3).mean() > 0.8
+    assert cross_val_score(NearkinRegressor(), table[FEATURES], table["cost"], cv=3).mean() > 0.85
+
+
+def test_every_form_of_one_table_gives_one_answer():
+    table = mixed_table(120)
+    frame = table[FEATURES]
+    forms = [
+        frame,
+        frame.convert_dtypes(),
+        frame.astype({"site": "category"}),
+        frame.to_numpy(),
+        frame.to_numpy().tolist(),
+    ]
+    first, *others = (NearkinClassifier(5, "manhattan", "distance").fit(X, table["grade"]).kneighbors(X) for X in forms)
+    for other in others:
+        np.testing.assert_allclose(other[0], first[0])
+
+
+def test_codes_can_be_declared_categories():
+    model = NearkinClassifier(1, "manhattan", "uniform", scale=False, categorical=[0]).fit([[1], [9]], ["a", "b"])
+    assert model.kneighbors([[2]], 2)[0].tolist() == [[1, 1]]
+
+
+def test_a_stray_word_does_not_turn_numbers_into_categories():
+    with pytest.raises(ValueError, match="row 30 has text"):
+        NearkinClassifier().fit([[str(n)] for n in range(30)] + [["twelve"]], [0, 1] * 15 + [0])
+
+
+def test_nothing_is_cross_validated_when_nothing_is_open(monkeypatch):
+    monkeypatch.delattr(estimators, "select")
+    assert NearkinClassifier(3, "euclidean", "uniform").fit(*load_iris(return_X_y=True)).k_ == 3
+
+
+def test_candidates_limit_the_choice():
+    model = NearkinClassifier(range(2, 5), ["euclidean", "manhattan"], "distance").fit(*load_iris(return_X_y=True))
+    assert model.k_ in (2, 3, 4)
+    assert model.distance_ in ("euclidean", "manhattan")
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "learned", "hamming"])
+def test_no_finite_value_is_refused(distance):
+    model = NearkinClassifier(5, distance).fit(*load_iris(return_X_y=True))
+    model = pickle.loads(pickle.dumps(model))
+    probabilities = model.predict_proba([[1.7e308, -1.7e308, 0, 5e-324], [np.nan] * 4])
+    assert probabilities.sum(axis=1) == pytest.approx([1, 1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"k": 0}, "1 or more"),
+        ({"k": 2.5}, "whole number"),
+        ({"k": 151}, "only 150 rows"),
+        ({"distance": "cosine"}, "must be one of"),
+        ({"pca": 5}, "4 numeric features"),
+        ({"pca": 2, "distance": "hamming"}, "cannot follow PCA"),
+        ({"categorical": ["petal"]}, "neither a column's name"),
+    ],
+)
+def test_bad_options_say_what_is_wrong(options, message):
+    with pytest.raises(ValueError, match=message):
+        NearkinClassifier(**options).fit(*load_iris(return_X_y=True))
