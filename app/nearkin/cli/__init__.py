@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from nearkin import __version__
+from nearkin.cli.report import report
 from nearkin.cli.score import evaluate, predict
 from nearkin.cli.serve import serve
 from nearkin.cli.train import train
 from nearkin.errors import NearkinError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in train, serve, predict, evaluate:
+for command in train, serve, predict, evaluate, report:
     app.command()(command)
 
 

@@ -16,6 +16,7 @@ from nearkin.server.guard import HAS_KEY, Guard
 from nearkin.server.inference import InferenceRoutes
 from nearkin.server.intake import Intake
 from nearkin.server.openapi import build_document
+from nearkin.server.page import PageRoutes
 from nearkin.server.registry import Registry
 from nearkin.server.responses import error_response, json_response
 from nearkin.server.route import Route
@@ -50,6 +51,7 @@ def create_app(settings: Settings, registry: Registry) -> FastAPI:
     app.router.routes += [
         *NativeRoutes(service).routes(),
         *InferenceRoutes(service).routes(),
+        *PageRoutes(service).routes(),
         Route("/openapi.json", openapi),
     ]
     app.add_middleware(Guard, settings, service.telemetry)

@@ -1,0 +1,84 @@
+// Scoring an uploaded file.
+
+import { latestOnly, modelPath, request } from "./api.js";
+import { byId, count, make, number, save, table } from "./dom.js";
+
+const PREVIEW_ROWS = 8;
+const NAMES_SHOWN = 40;
+const nextUpload = latestOnly();
+
+let card;
+
+export function openBatch(opened) {
+  card = opened;
+  nextUpload();
+  const names = card.features.map(({ name }) => name);
+  const more = names.length > NAMES_SHOWN ? ` and ${count(names.length - NAMES_SHOWN)} more` : "";
+  byId("columns").textContent = `${names.slice(0, NAMES_SHOWN).join(", ")}${more}.`;
+  byId("scored").replaceChildren();
+}
+
+export async function scoreFile(input) {
+  const [file] = input.files;
+  if (!file) return;
+  input.value = ""; // So that choosing the same file again, once corrected, scores it again.
+  const signal = nextUpload();
+  const headers = { "Content-Type": "text/csv", Accept: "text/csv" };
+  byId("scored").replaceChildren(make("p", { className: "hint" }, `Scoring ${file.name}…`));
+  try {
+    const response = await request(`${modelPath(card.name)}/predict/batch`, { method: "POST", headers, body: file, signal });
+    const scored = await response.blob();
+    showScored(file.name, scored, await scored.text());
+  } catch (error) {
+    if (!signal.aborted) byId("scored").replaceChildren();
+    throw error;
+  }
+}
+
+function showScored(name, blob, text) {
+  const lines = csvRows(text);
+  const header = lines.next().value;
+  const [first, refusals] = [[], []];
+  let [rows, warned, refused] = [0, 0, 0];
+  for (const cells of lines) {
+    rows += 1;
+    const [warnings, error] = cells.slice(-2);
+    warned += warnings !== "";
+    refused += error !== "";
+    if (rows <= PREVIEW_ROWS) first.push([rows, cells]);
+    else if (error && refusals.length < PREVIEW_ROWS) refusals.push([rows, cells]);
+  }
+  const onclick = () => save(blob, `${name.replace(/\.[^.]*$/, "")}-scored.csv`);
+  const tally = `Answered ${count(rows - refused)} of ${count(rows)} rows, ${count(warned)} with warnings.`;
+  byId("scored").replaceChildren(
+    make("h2", {}, name),
+    make("p", { className: refused ? "notice" : "" }, tally, refused > 0 && " The error column says why the rest were not."),
+    make("p", {}, make("button", { type: "button", className: "primary", onclick }, "Download the result")),
+    make("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Preview" }, preview(header, [...first, ...refusals])),
+    make("p", { className: "hint" }, `The first rows${refusals.length ? ", and the first that were refused" : ""}. The download has every row, with your own columns too.`),
+  );
+}
+
+function preview(header, rows) {
+  const start = header.lastIndexOf("prediction");
+  const columns = [...header.keys()].slice(start).filter((at) => rows.some(([, cells]) => cells[at]));
+  const isNumber = (at) => /^(probability|interval)_/.test(header[at]) || (at === start && !card.labels);
+  const cell = (text, at) =>
+    make("td", { className: at >= header.length - 2 ? "words" : "" }, text && isNumber(at) ? number(Number(text)) : text);
+  return table(
+    ["Row", ...columns.map((at) => header[at])],
+    rows.map(([row, cells]) => make("tr", {}, make("th", { scope: "row" }, count(row)), columns.map((at) => cell(cells[at], at)))),
+  );
+}
+
+/** Reads the server's own CSV, which has commas, doubled quotes and a line end after every row. */
+function* csvRows(text) {
+  let cells = [];
+  for (const [, quoted, bare, end] of text.matchAll(/(?:"([^"]*(?:""[^"]*)*)"|([^,\r\n]*))(,|\r?\n)/gy)) {
+    cells.push(bare ?? quoted.replaceAll('""', '"'));
+    if (end !== ",") {
+      yield cells;
+      cells = [];
+    }
+  }
+}

@@ -1,0 +1,76 @@
+// The flat map of the training records, with the case and its neighbours on it.
+
+import { ranked } from "./answer.js";
+import { get, loadPlotly, modelPath, post } from "./api.js";
+import { byId, count, number, percent } from "./dom.js";
+import { draw } from "./plots.js";
+
+const INK = "#16202a";
+const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x", "triangle-down"];
+const MOST_VOTED_CLASSES = 4;
+
+let cached = {};
+
+// plotly reads tags, entities and %{...} in every piece of text.
+const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
+const shortened = (text) => (text.length > 30 ? `${text.slice(0, 29)}…` : text);
+const scatter = (points, more) => ({ x: points.map(([x]) => x), y: points.map(([, y]) => y), mode: "markers", ...more });
+
+export async function showMap(card, record, result, neighbours, signal) {
+  const path = `${modelPath(card.name)}/map`;
+  const [map, { points }] = await Promise.all([
+    cached.version === card.version ? cached.map : get(path, signal),
+    post(`${path}/place`, [record, ...neighbours.map(({ features }) => features)], signal),
+    loadPlotly(),
+  ]);
+  signal.throwIfAborted();
+  cached = { version: card.version, map };
+  const [own, ...near] = points;
+  const data = [
+    ...(card.labels ? byClass(card.labels, map, result) : [byValue(card.target, map)]),
+    scatter(near, {
+      name: `Nearest ${near.length}`,
+      marker: { symbol: "circle-open", size: 12, color: INK, line: { width: 1.2 } },
+      hovertext: neighbours.map(({ id, label }) => plain(`Record ${id}: ${card.labels ? label : number(label)}`)),
+      hoverinfo: "text",
+    }),
+    scatter([own], {
+      name: "This case",
+      marker: { symbol: "star", size: 17, color: "#f0e442", line: { color: INK, width: 1.3 } },
+      hoverinfo: "name",
+    }),
+  ];
+  const axis = { showticklabels: false, showgrid: false, fixedrange: false };
+  const sample = map.points.length < card.rows ? `a sample of ${count(map.points.length)} records` : "the records";
+  byId("map-caption").textContent =
+    `A flat view of ${sample} as the model compares them: close points are alike. It keeps ` +
+    `${percent(Math.round(map.spread_shown * 100) / 100)} of their spread, so true neighbours may look apart.`;
+  byId("map-panel").hidden = false;
+  // Dragging zooms with a mouse, but must go on scrolling the page under a finger.
+  const dragmode = matchMedia("(pointer: fine)").matches && "zoom";
+  if (dragmode) byId("map-caption").append(" Drag to zoom, and double-click to go back.");
+  const legend = { itemsizing: "constant" };
+  const layout = { height: byId("map").clientHeight, showlegend: true, plot_bgcolor: "#f8fafc", legend, dragmode };
+  await draw(byId("map"), { data, layout: { ...layout, xaxis: { ...axis }, yaxis: { ...axis } } });
+}
+
+/** Where there are more classes than colours, only those that lead the vote get one. */
+function byClass(labels, { points, outcomes, palette }, result) {
+  const voted = ranked(result).filter(([, share]) => share > 0).map(([label]) => label);
+  const coloured = labels.length <= palette.length ? labels : voted.slice(0, MOST_VOTED_CLASSES);
+  const group = (name, belongs, color, symbol) =>
+    scatter(
+      points.filter((_, row) => belongs(labels[outcomes[row]])),
+      { name: plain(shortened(name)), marker: { color, symbol, size: 6, opacity: 0.6 }, hoverinfo: "skip" },
+    );
+  return [
+    group("Other classes", (label) => !coloured.includes(label), "#c3cbd4", "circle"),
+    ...coloured.map((name, at) => group(name, (label) => label === name, palette[at], SYMBOLS[at])),
+  ].filter(({ x }) => x.length);
+}
+
+function byValue(target, { points, outcomes }) {
+  const colorbar = { thickness: 10, outlinewidth: 0, title: { text: plain(shortened(target)), side: "right" } };
+  const marker = { color: outcomes, colorscale: "Viridis", reversescale: true, size: 6, opacity: 0.7, colorbar };
+  return scatter(points, { marker, showlegend: false, hoverinfo: "skip" });
+}
