@@ -21,9 +21,12 @@ from nearkin.errors import LimitError, Problem, RecordError, did_you_mean, short
 MAX_PROBLEMS = 50  # For one record.
 EXPLAINED_ROWS = 20  # Later bad rows of a batch get their first problem alone, which keeps the reply short.
 
+_SPARE_CONTAINERS = 200_000  # Up to here, a body of the wrong shape is told what is wrong with it.
+
 _Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 _NUMBER = _Finite | None
 _CATEGORY = str | bool | int | _Finite | None
+_WRONG_TYPE = (msgspec.ValidationError, UnicodeError)  # The second is for a lone surrogate.
 _NO_FIELD_NAME = re.compile(r'["\\\x00-\x1f]')  # msgspec cannot name a field with these.
 
 
@@ -55,7 +58,7 @@ class RecordParser:
                 return Records(self._matrix([astuple(self._one.decode(body))]))
             except (msgspec.DecodeError, UnicodeError):
                 pass
-        return self.objects([load_json(body, 1000)])
+        return self.objects([load_json(body, 1)])
 
     def json_records(self, body: bytes, max_rows: int) -> Records:
         if self._decodes:
@@ -63,7 +66,7 @@ class RecordParser:
                 rows = self._many.decode(body)
                 check_rows(len(rows), max_rows)
                 return Records(self._matrix(list(map(astuple, rows))))
-        objects = load_json(body, 4 * max_rows + 1000)
+        objects = load_json(body, max_rows)
         if not isinstance(objects, list):
             raise RecordError([Problem((), "The body must be a JSON array of records.", "list_type")])
         check_rows(len(objects), max_rows)
@@ -74,7 +77,7 @@ class RecordParser:
         problems: dict[int, list[Problem]] = {}
         for at, record in enumerate(objects):
             if isinstance(record, Mapping) and record.keys() == self._types.keys():
-                with suppress(msgspec.ValidationError):
+                with suppress(*_WRONG_TYPE):
                     rows.append(msgspec.convert([_plain(record[name]) for name in self._types], self._row_type))
                     continue
             explain = len(problems) < EXPLAINED_ROWS
@@ -129,7 +132,7 @@ class RecordParser:
                 continue
             try:
                 msgspec.convert(_plain(record[name]), kind)
-            except msgspec.ValidationError:
+            except _WRONG_TYPE:
                 wanted = "a finite number" if kind is _NUMBER else "the name of a category"
                 code = "finite_number" if kind is _NUMBER else "category_type"
                 yield Problem((name,), f"{name} must be {wanted}, or null if it was not measured.", code)
@@ -140,8 +143,9 @@ def check_rows(rows: int, max_rows: int) -> None:
         raise LimitError(f"The batch has more than the limit of {max_rows:,} rows. Send it in parts.")
 
 
-def load_json(body: bytes, max_containers: int) -> Any:
+def load_json(body: bytes, max_rows: int) -> Any:
     """Lenient about NaN and huge numbers, so that the checks can name the feature that holds one."""
+    max_containers = 2 * max_rows + _SPARE_CONTAINERS
     if body.count(b"[") + body.count(b"{") > max_containers:
         # Each costs 30 times its bytes once parsed.
         raise LimitError(f"The body has more than the limit of {max_containers:,} JSON objects and arrays.")

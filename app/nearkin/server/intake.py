@@ -35,7 +35,9 @@ class Intake:
         try:
             async with asyncio.timeout(self._upload_seconds):
                 while True:
-                    charged += self._charge(max(declared, size), charged)
+                    # One record sent in pieces is not large work, and must not be turned away because of it.
+                    if not quick or max(declared, size) > self._small_body:
+                        charged += self._charge(max(declared, size), charged)
                     if not more:
                         break
                     part, more = await _receive(request)

@@ -87,7 +87,9 @@ class _Document:
         self.add_native(model, card, path, tag)
         self._add(path, tag, "The model card, with its features", _json(ref("Card")))
 
-        schema = tensor_request_schema(card, list(output_tensors(model, -1)), self._service.settings.max_batch_rows)
+        names, outputs = [feature.name for feature in model.features], list(output_tensors(model, -1))
+        options = {option["name"]: option["schema"] for option in _parameters(PredictOptions)}
+        schema = tensor_request_schema(names, outputs, options, self._service.settings.max_batch_rows)
         examples = {name: {"value": _as_tensors(record)} for name, record in card["examples"].items()}
         for prefix in f"/v2{path}", f"/v2{path}/versions/{model.version}":
             self._add(prefix, tag, "Open Inference: model metadata", _json(ref("TensorMetadata")))

@@ -30,11 +30,11 @@ _RULES = {"coverage": "a number above 0 and below 1", "extrapolate": "true or fa
 
 
 def read_options(kind: type[Options], given: Mapping[str, Any], place: str) -> Options:
-    values = {}
+    values, is_text = {}, place == "query"
     for field in msgspec.structs.fields(kind):
         if field.name in given:
             try:
-                values[field.name] = msgspec.convert(given[field.name], field.type, strict=False)
+                values[field.name] = msgspec.convert(given[field.name], field.type, strict=not is_text)
             except msgspec.ValidationError:
                 values[field.name] = None
             if values[field.name] is None:

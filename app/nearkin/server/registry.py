@@ -11,15 +11,14 @@ from nearkin.files import replacing
 from nearkin.server.logs import logger
 from nearkin.server.settings import Settings
 
-_USUAL_DEFAULT = "wisconsin"
-
 
 class Registry:
     """`spares` is a folder shared by workers, where a new one finds the last good copy of a file gone bad."""
 
-    def __init__(self, settings: Settings, spares: Path | None = None) -> None:
+    def __init__(self, settings: Settings, spares: Path | None = None, usual_default: str = "wisconsin") -> None:
         self.models: dict[str, Model] = {}  # Replaced whole, never changed, so requests need no lock.
         self.default: Model | None = None
+        self.usual_default = usual_default  # Among several. A model that arrives later does not take its place.
         self._settings = settings
         self._spares = spares
         self._stamps: dict[Path, tuple[int, int, int, int]] = {}
@@ -68,8 +67,9 @@ class Registry:
                 continue
             try:
                 models[path.stem] = self._open(path)
-            except NearkinError as error:
-                errors.append(error)
+            except Exception as error:  # One file, even one too large for memory, must not hold up the others.
+                failure = ArtifactError(f"{path} could not be loaded ({type(error).__name__}). Train it again.")
+                errors.append(error if isinstance(error, NearkinError) else failure)
                 if path.stem not in models and self._spares and (self._spares / path.name).exists():
                     models[path.stem] = artifact.load(self._spares / path.name)
         if self._spares:
@@ -101,6 +101,5 @@ class Registry:
         if self._settings.default:
             return models.get(self._settings.default)
         if len(models) == 1:
-            return next(iter(models.values()))
-        # A model that arrives later does not take /predict from the one that has it.
-        return (self.default and models.get(self.default.name)) or models.get(_USUAL_DEFAULT)
+            (self.usual_default,) = models
+        return models.get(self.usual_default)

@@ -43,5 +43,9 @@ def error_response(path: str, error: NearkinError | HTTPException) -> Response:
         status, problems = 413, [Problem(("body",), str(error), "too_large")]
     else:
         status, problems = 422, [Problem(("body",), str(error), "unreadable_table")]
-    content = {"error": describe(problems)} if path.startswith("/v2") else Refusal(list(problems))
+    content = {"error": _as_text(problems)} if path.startswith("/v2") else Refusal(list(problems))
     return Response(encode(content), status, headers, JSON)
+
+
+def _as_text(problems: Sequence[Problem]) -> str:
+    return describe(Problem(each.loc[1:], each.msg, each.type) for each in problems)

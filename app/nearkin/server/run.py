@@ -11,11 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import uvicorn
-from uvicorn.supervisors import Multiprocess
-
 from nearkin.errors import SettingsError
 from nearkin.server.logs import LOG_CONFIG, logger
+from nearkin.server.process import Config, Server, Supervisor
 from nearkin.server.registry import Registry
 from nearkin.server.settings import Settings
 
@@ -28,7 +26,7 @@ def run(settings: Settings) -> None:
         registry = Registry(settings)
         registry.start()
         with _listen(settings, registry) as listener:
-            uvicorn.Server(_config(settings, partial(_app, settings, registry))).run([listener])
+            Server(_config(settings, partial(_app, settings, registry))).run([listener])
         return
     # A fresh folder at each start, so that counters from an earlier run are never added in.
     with tempfile.TemporaryDirectory(prefix="nearkin-") as shared:
@@ -36,8 +34,9 @@ def run(settings: Settings) -> None:
         registry = Registry(settings, Path(shared))
         registry.start()  # Here, where a failure can still end the program with its cause.
         with _listen(settings, registry) as listener:
+            factory = partial(_worker_app, settings, Path(shared), registry.usual_default)
             del registry
-            Multiprocess(_config(settings, partial(_worker_app, settings, Path(shared))), [listener]).run()
+            Supervisor(_config(settings, factory), [listener]).run()
 
 
 def _listen(settings: Settings, registry: Registry) -> socket.socket:
@@ -58,16 +57,18 @@ def _listen(settings: Settings, registry: Registry) -> socket.socket:
     return listener
 
 
-def _config(settings: Settings, factory: Any) -> uvicorn.Config:
-    return uvicorn.Config(
+def _config(settings: Settings, factory: Any) -> Config:
+    return Config(
         factory,
         factory=True,
+        upload_seconds=settings.upload_seconds,
         workers=settings.workers,
         backlog=_BACKLOG,
         log_config=LOG_CONFIG,
         access_log=False,  # It would log query strings.
         proxy_headers=False,
         server_header=False,
+        http="httptools",
         ws="none",
         timeout_keep_alive=75,  # Longer than a proxy keeps an idle connection, so that the proxy closes first.
         timeout_lame_duck=settings.drain_seconds,
@@ -76,8 +77,8 @@ def _config(settings: Settings, factory: Any) -> uvicorn.Config:
     )
 
 
-def _worker_app(settings: Settings, shared: Path) -> Any:
-    registry = Registry(settings, shared)
+def _worker_app(settings: Settings, shared: Path, usual_default: str) -> Any:
+    registry = Registry(settings, shared, usual_default)
     registry.refresh()
     return _app(settings, registry)
 

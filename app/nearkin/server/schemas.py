@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from nearkin.core import replies
-from nearkin.server.tensors import DATATYPES, NUMBER_TYPES
+from nearkin.server.tensors import DATATYPES
 
 Schema = dict[str, Any]
 
@@ -55,26 +55,38 @@ def _feature_schema(feature: dict[str, Any]) -> Schema:
     return {"type": ["number", "null"], "description": description.strip()} | {k: v for k, v in ends if v is not None}
 
 
-def tensor_request_schema(card: dict[str, Any], outputs: list[str], max_rows: int) -> Schema:
-    """A tensor's `data` must fill its `shape`, which JSON Schema cannot say; the server checks it."""
-    tensor = fields(
-        name=TEXT,
-        shape=array(WHOLE | {"minimum": 1}, minItems=1, maxItems=2),
-        datatype={"enum": list(DATATYPES)},
-        data=array({}, minItems=1),
-    )
-    optional = {
-        "id": or_null(TEXT),
-        "parameters": or_null({"type": "object", "description": "`coverage` and `extrapolate`, as for /predict."}),
-        "outputs": or_null(array(fields(name={"enum": outputs}))),
-    }
+def tensor_request_schema(names: list[str], outputs: list[str], options: Schema, max_rows: int) -> Schema:
+    """JSON Schema cannot tie `data` to `shape`, or a place in `data` to a feature; the server checks those."""
+    rows, width = WHOLE | {"minimum": 1, "maximum": max_rows}, WHOLE | {"const": len(names)}
+    cell = {"type": ["number", "string", "boolean", "null"]}
+
+    def tensors(count: int, name: Schema, *shapes: list[Schema]) -> Schema:
+        tensor = fields(
+            name=name,
+            shape={"anyOf": [_sequence(shape) for shape in shapes]},
+            datatype={"enum": list(DATATYPES)},
+            data={"anyOf": [array(cell, minItems=1), array(array(cell, minItems=1), minItems=1)]},
+        )
+        return array(tensor, minItems=count, maxItems=count)
+
+    table = tensors(1, TEXT, [rows, width], [width if len(names) > 1 else rows])
+    columns = tensors(len(names), {"enum": names}, [rows], [rows, WHOLE | {"const": 1}])
     return {
         "type": "object",
-        "description": f"One [rows, {len(card['features'])}] tensor, or one per feature by name. "
-        f"At most {max_rows:,} rows. Numbers may be {', '.join(NUMBER_TYPES)}, or text in BYTES.",
-        "properties": {"inputs": array(tensor, minItems=1)} | optional,
+        "description": f"One [rows, {len(names)}] tensor in the order of the model's metadata, or one per feature "
+        "by name. `data` is row-major and fills `shape`. In BYTES, numbers may be text.",
+        "properties": {
+            "inputs": {"anyOf": [table, columns]},
+            "id": or_null(TEXT),
+            "parameters": or_null({"type": "object", "properties": {k: or_null(v) for k, v in options.items()}}),
+            "outputs": or_null(array(fields(name={"enum": outputs}))),
+        },
         "required": ["inputs"],
     }
+
+
+def _sequence(items: list[Schema]) -> Schema:
+    return {"type": "array", "prefixItems": items, "minItems": len(items), "maxItems": len(items)}
 
 
 def fixed_schemas() -> dict[str, Schema]:

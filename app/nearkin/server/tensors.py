@@ -94,10 +94,10 @@ def read_request(body: bytes, header_length: str | None, model: Model, max_rows:
 
 
 def _row_count(inputs: list[Tensor], names: list[str]) -> int:
-    if len(inputs) == 1 and (inputs[0].name not in names or len(names) == 1 or inputs[0].shape[1:] == [len(names)]):
+    if len(inputs) == 1:
         shape = inputs[0].shape
         if shape[-1] != len(names) and (len(names) > 1 or len(shape) > 1):
-            _refuse(f"One tensor must have the shape [rows, {len(names)}], in the order of the model's metadata.")
+            _refuse(f"Send one tensor per feature, or one of shape [rows, {len(names)}] in the metadata's order.")
         counts = {math.prod(shape) // len(names)}
     else:
         given, known = [tensor.name for tensor in inputs], set(names)
@@ -119,7 +119,7 @@ def _cells(tensor: Tensor, binary: memoryview | None) -> Any:
         _refuse(f"A tensor's datatype must be one of {', '.join(DATATYPES)}.")
     cells = _json_cells(tensor) if binary is None else _binary_cells(tensor, binary)
     if len(cells) != math.prod(tensor.shape):
-        _refuse(f"The data of '{shorten(tensor.name)}' does not fill its shape.")
+        _refuse_size(tensor)
     if cells.dtype == object:
         return cells
     if not np.isfinite(cells).all():
@@ -128,12 +128,15 @@ def _cells(tensor: Tensor, binary: memoryview | None) -> Any:
 
 
 def _json_cells(tensor: Tensor) -> Any:
+    text = bytes(tensor.data)
+    if tensor.datatype != "BYTES" and text.count(b",") >= math.prod(tensor.shape):
+        _refuse_size(tensor)  # Before decoding, since only the shape is limited.
     if tensor.datatype in NUMBER_TYPES:
         with suppress(msgspec.ValidationError):
             return _packed(_FLAT.decode(tensor.data))
         with suppress(msgspec.ValidationError):
             return _packed(_flattened(_NESTED.decode(tensor.data), tensor))
-    data = load_json(bytes(tensor.data), 4 * tensor.shape[0] + 1000)
+    data = load_json(text, tensor.shape[0])
     if not isinstance(data, list):
         _refuse(f"The tensor '{shorten(tensor.name)}' needs `data` as an array, or binary_data_size.")
     return np.fromiter(_flattened(data, tensor) if all(isinstance(row, list) for row in data) else data, object)
@@ -141,7 +144,7 @@ def _json_cells(tensor: Tensor) -> Any:
 
 def _flattened(rows: list[Any], tensor: Tensor) -> list[Any]:
     if len(set(map(len, rows))) > 1 or (len(tensor.shape) == 2 and len(rows) != tensor.shape[0]):
-        _refuse(f"The rows of '{shorten(tensor.name)}' do not match its shape.")
+        _refuse_size(tensor)
     return list(chain.from_iterable(rows))
 
 
@@ -183,6 +186,10 @@ def _number_in(cell: Any) -> Any:
     with suppress(msgspec.ValidationError, UnicodeError):
         return msgspec.convert(cell, float, strict=False) if cell != "" else None
     return cell
+
+
+def _refuse_size(tensor: Tensor) -> NoReturn:
+    _refuse(f"The data of '{shorten(tensor.name)}' does not match its shape.")
 
 
 def _refuse(message: str) -> NoReturn:
