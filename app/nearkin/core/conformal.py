@@ -43,7 +43,10 @@ def _quantile(scores: Floats, share: float) -> float:
 
 @kernel()
 def conformity(votes: Floats, leanings: Floats) -> Floats:
-    """How well each class fits, summing to 1. Votes alone are too coarse: most are exactly 0 or 1."""
+    """How well each class fits, from 0 to 1. Votes alone are too coarse: most are exactly 0 or 1.
+
+    The worst scores crowd towards 0. Taking the root spaces them evenly enough to interpolate between.
+    """
     scores = np.empty(votes.shape)
     for row in range(len(votes)):
         top, total = -np.inf, 0.0
@@ -53,7 +56,7 @@ def conformity(votes: Floats, leanings: Floats) -> Floats:
             scores[row, label] = (votes[row, label] + _VOTE_FLOOR) * np.exp(leanings[row, label] - top)
             total += scores[row, label]
         for label in range(votes.shape[1]):
-            scores[row, label] /= total
+            scores[row, label] = np.sqrt(scores[row, label] / total)
     return scores
 
 

@@ -13,7 +13,7 @@ from nearkin.core.arrays import Floats, Singles
 from nearkin.core.compiling import kernel
 from nearkin.training.rows import Rows
 
-_PRIOR = 2.0  # The precision of each log weight around the common one.
+_PRIOR = 5.0  # The precision of each log weight around the common one.
 _ITERATIONS = 15
 _FORGIVENESS = 0.02  # Keeps one hopeless row from steering the weights.
 _MAX_VOTERS = 3000

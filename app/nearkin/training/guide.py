@@ -20,7 +20,7 @@ _MAX_CELLS = 10_000_000
 _LANDMARKS = (64, 256)  # For small tables, and for large ones.
 _MAX_EXTRA_AXES = 32
 # Prior standard deviations of the coefficients.
-_NUMBER_PRIOR, _LEVEL_PRIOR, _LANDMARK_PRIOR = 0.35, 0.5, 2.0
+_NUMBER_PRIOR, _LEVEL_PRIOR, _LANDMARK_PRIOR = 0.35, 0.5, 1.5
 
 
 def fit_guide(rows: Rows, scaler: Scaler, weigh_features: bool, seed: int) -> Guide:

@@ -22,7 +22,7 @@ _REPEAT_BELOW = 1000  # Rows. A second shuffle steadies the choice where rows ar
 # small k, whose votes are the noisiest, is the likeliest to.
 _STEADY_K = 60
 _SMALL_K_HANDICAP = 0.5  # For each factor of e below the steady k.
-_LEARNED_HANDICAP = 0.2
+_LEARNED_HANDICAP = 0.1
 
 Progress = Callable[[str, int, int], None]  # The stage, steps done, steps in all.
 
@@ -70,8 +70,9 @@ def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress = la
         results.append(result)
         progress("Cross-validating", len(results), len(folds))
     shape = (len(folds), len(grid.spaces), len(grid.weightings), len(grid.ks))
-    losses, hits = (np.reshape([result[part] for result in results], shape) for part in (1, 2))
-    at = _best(grid, losses.sum(axis=0), sum(map(len, folds[:first_pass])))
+    losses, squares, hits = (np.reshape([result[1][part] for result in results], shape) for part in range(3))
+    repeats = len(folds) / first_pass if folds else 1
+    at = _best(grid, losses.sum(axis=0) / repeats, squares.sum(axis=0) / repeats)
     return Selection(grid, folds, first_pass, [result[0] for result in results], losses, hits, at)
 
 
@@ -97,11 +98,11 @@ def _without(rows: Rows, held: Ints) -> Rows:
     return rows.take(np.delete(np.arange(len(rows)), held))
 
 
-def _score_fold(rows: Rows, held: Ints, recipe: Recipe, grid: Grid) -> tuple[Basis, Floats, Floats]:
+def _score_fold(rows: Rows, held: Ints, recipe: Recipe, grid: Grid) -> tuple[Basis, Floats]:
     training = _without(rows, held)
     basis = Basis.fit(training, recipe, grid.spaces)
     ks = np.minimum(grid.ks, len(training))
-    losses, hits = np.zeros((2, len(grid.spaces), len(grid.weightings), len(ks)))
+    losses, squares, hits = sums = np.zeros((3, len(grid.spaces), len(grid.weightings), len(ks)))
     for at, space in enumerate(grid.spaces):
         encoder = basis.encoder(training, space, leanings=False)
         index = encoder.index(training.values, training.outcomes, rows.classes)
@@ -116,19 +117,22 @@ def _score_fold(rows: Rows, held: Ints, recipe: Recipe, grid: Grid) -> tuple[Bas
                     hits[at, way] += (winners == truth[:, None]).sum(axis=0)
                 else:
                     votes -= truth[:, None, None]
-                losses[at, way] += np.einsum("qkc,qkc->k", votes, votes)
-    return basis, losses, hits
+                by_query = np.einsum("qkc,qkc->qk", votes, votes)
+                losses[at, way] += by_query.sum(axis=0)
+                squares[at, way] += np.einsum("qk,qk->k", by_query, by_query)
+    return basis, sums
 
 
 def _estimate_fold(rows: Rows, held: Ints, basis: Basis, choice: Choice) -> Estimates:
     return basis.predictor(_without(rows, held), choice, leanings=True).estimate(rows.values[held])
 
 
-def _best(grid: Grid, losses: Floats, validated: int) -> tuple[int, int, int]:
+def _best(grid: Grid, losses: Floats, squares: Floats) -> tuple[int, int, int]:
     """The least loss, unless a steadier or plainer candidate cannot be told from it. Ties go to the first."""
     learned = np.array([space.distance == "learned" for space in grid.spaces])[:, None, None]
     handicap = _SMALL_K_HANDICAP * np.log(np.maximum(_STEADY_K / grid.ks, 1)) + _LEARNED_HANDICAP * learned
     # The floor lets the handicaps decide among candidates that make no error at all.
-    judged = (losses + 1e-9 * losses.max()) * (1 + handicap / max(validated, 1) ** 0.5)
+    noise = np.sqrt(squares.flat[losses.argmin()]) + 1e-6 * losses.max()
+    judged = losses + handicap * noise
     space, weighting, k = np.argwhere(judged <= judged.min() * (1 + 1e-9))[0].tolist()
     return space, weighting, k

@@ -27,7 +27,7 @@ DEFAULT_COVERAGE = 0.95
 BUNDLED_COVERAGE = 0.99
 MAX_HOLDOUT = 20_000  # A fifth of the rows is held out, up to this many.
 _TRAINING_SCORE_ROWS = 5000
-_LARGEST_OUTCOME = 1e100
+_LARGEST_OUTCOME = 1e60  # Its fourth power must not overflow.
 
 
 def train(
