@@ -5,7 +5,7 @@ import math
 import re
 import struct
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any
@@ -21,13 +21,25 @@ from nearkin.errors import LimitError, Problem, RecordError, did_you_mean, short
 MAX_PROBLEMS = 50  # For one record.
 EXPLAINED_ROWS = 20  # Later bad rows of a batch get their first problem alone, which keeps the reply short.
 
-_SPARE_CONTAINERS = 200_000  # Up to here, a body of the wrong shape is told what is wrong with it.
+_SPARE_ITEMS = 200_000  # Up to here, a body of the wrong shape is told what is wrong with it.
+_PART_BYTES = 256 * 1024  # Decoding holds the GIL; this much takes about a millisecond.
+_LONGEST_PART = 4 * _PART_BYTES
+_BETWEEN_OBJECTS = re.compile(rb"\}\s*,(?=\s*\{)")
+_ARRAY_START = re.compile(rb"[ \t\r\n]*\[")
 
 _Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 _NUMBER = _Finite | None
 _CATEGORY = str | bool | int | _Finite | None
 _WRONG_TYPE = (msgspec.ValidationError, UnicodeError)  # The second is for a lone surrogate.
 _NO_FIELD_NAME = re.compile(r'["\\\x00-\x1f]')  # msgspec cannot name a field with these.
+
+
+def _row_of(*types: Any) -> Any:
+    """A struct, because msgspec works out any other type afresh at each conversion."""
+    return msgspec.defstruct("Row", [(f"f{at}", kind) for at, kind in enumerate(types)], array_like=True, gc=False)
+
+
+_NUMBER_CELL, _CATEGORY_CELL = _row_of(_NUMBER), _row_of(_CATEGORY)
 
 
 class RecordParser:
@@ -38,7 +50,7 @@ class RecordParser:
         self._missing_keys = {category_key(token) for token in missing_tokens}
         self._missing_numbers = [float(t) for t in missing_tokens if re.fullmatch(r"-?\d+(\.\d*)?", t)]
         self._pack = struct.Struct(f"{len(features)}d").pack
-        self._row_type: Any = tuple[tuple(self._types.values())]  # type: ignore[misc]
+        self._row_type: Any = _row_of(*self._types.values())
 
         # The same types as one struct, which reads a well-formed body in a single pass.
         fields = {f"f{at}": name for at, name in enumerate(self._types) if not _NO_FIELD_NAME.search(name)}
@@ -58,29 +70,32 @@ class RecordParser:
                 return Records(self._matrix([astuple(self._one.decode(body))]))
             except (msgspec.DecodeError, UnicodeError):
                 pass
-        return self.objects([load_json(body, 1)])
+        return self.objects([load_json(body, 1, len(self._types))])
 
     def json_records(self, body: bytes, max_rows: int) -> Records:
-        if self._decodes:
-            with suppress(msgspec.DecodeError, UnicodeError):
-                rows = self._many.decode(body)
-                check_rows(len(rows), max_rows)
-                return Records(self._matrix(list(map(astuple, rows))))
-        objects = load_json(body, max_rows)
-        if not isinstance(objects, list):
-            raise RecordError([Problem((), "The body must be a JSON array of records.", "list_type")])
-        check_rows(len(objects), max_rows)
-        return self.objects(objects)
+        matrices, problems, rows = [], dict[int, list[Problem]](), 0
+        decoder = self._many if self._decodes else None
+        for items, is_typed in array_parts(body, _BETWEEN_OBJECTS, decoder, max_rows, len(self._types)):
+            check_rows(rows + len(items), max_rows)
+            if is_typed:
+                matrices.append(self._matrix(list(map(astuple, items))))
+            else:
+                part = self.objects(items, EXPLAINED_ROWS - len(problems))
+                matrices.append(part.values)
+                problems |= {rows + row: found for row, found in part.problems.items()}
+            rows += len(items)
+        return Records(np.concatenate(matrices), problems)
 
-    def objects(self, objects: Sequence[Any]) -> Records:
+    def objects(self, objects: Iterable[Any], explained_rows: int = EXPLAINED_ROWS) -> Records:
         rows: list[Sequence[Any]] = []
         problems: dict[int, list[Problem]] = {}
         for at, record in enumerate(objects):
             if isinstance(record, Mapping) and record.keys() == self._types.keys():
                 with suppress(*_WRONG_TYPE):
-                    rows.append(msgspec.convert([_plain(record[name]) for name in self._types], self._row_type))
+                    cells = [_plain(record[name]) for name in self._types]
+                    rows.append(astuple(msgspec.convert(cells, self._row_type)))
                     continue
-            explain = len(problems) < EXPLAINED_ROWS
+            explain = len(problems) < explained_rows
             problems[at] = list(islice(self._problems(record, explain), MAX_PROBLEMS if explain else 1))
             rows.append([None] * len(self._types))
         return Records(self._matrix(rows), problems)
@@ -131,7 +146,7 @@ class RecordParser:
                 yield Problem((name,), f"{name} is absent. Send null if it was not measured.", "missing")
                 continue
             try:
-                msgspec.convert(_plain(record[name]), kind)
+                msgspec.convert([_plain(record[name])], _NUMBER_CELL if kind is _NUMBER else _CATEGORY_CELL)
             except _WRONG_TYPE:
                 wanted = "a finite number" if kind is _NUMBER else "the name of a category"
                 code = "finite_number" if kind is _NUMBER else "category_type"
@@ -143,15 +158,47 @@ def check_rows(rows: int, max_rows: int) -> None:
         raise LimitError(f"The batch has more than the limit of {max_rows:,} rows. Send it in parts.")
 
 
-def load_json(body: bytes, max_rows: int) -> Any:
+def array_parts(
+    body: bytes, between: re.Pattern[bytes], decoder: msgspec.json.Decoder[Any] | None, max_rows: int, width: int
+) -> Iterator[tuple[list[Any], bool]]:
+    """A JSON array's items a part at a time, and whether `decoder` could read that part.
+
+    `between` finds where items may meet, up to the comma. A cut anywhere else leaves a part that is not JSON.
+    """
+
+    def decode(part: bytes) -> tuple[Any, bool]:
+        if decoder:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                return decoder.decode(part), True
+        return load_json(part, max_rows, width), False
+
+    done = 0
+    with suppress(RecordError):
+        start = opening.end() if (opening := _ARRAY_START.match(body)) else len(body)
+        while cut := between.search(body, start + _PART_BYTES, start + _LONGEST_PART):
+            items, is_typed = decode(b"[%b]" % body[start : cut.end() - 1])
+            yield items, is_typed
+            start, done = cut.end(), done + len(items)
+        if opening and len(body) - start <= _LONGEST_PART:
+            yield decode(b"[" + body[start:])
+            return
+    whole = load_json(body, max_rows, width)  # Also places a syntax error rightly.
+    if not isinstance(whole, list):
+        raise RecordError([Problem((), "The body must be a JSON array of records.", "list_type")])
+    yield whole[done:], False
+
+
+def load_json(body: bytes, max_rows: int, width: int) -> Any:
     """Lenient about NaN and huge numbers, so that the checks can name the feature that holds one."""
-    max_containers = 2 * max_rows + _SPARE_CONTAINERS
-    if body.count(b"[") + body.count(b"{") > max_containers:
-        # Each costs 30 times its bytes once parsed.
-        raise LimitError(f"The body has more than the limit of {max_containers:,} JSON objects and arrays.")
+    # Once parsed, a container costs 30 times its bytes, and a short value 10 times.
+    arrays, objects, values, keys = (
+        sum(body.count(mark, at, at + _PART_BYTES) for at in range(0, len(body), _PART_BYTES)) for mark in b"[{,:"
+    )
+    if max(arrays + objects - 2 * max_rows, values - max_rows * width, keys - objects * width) > _SPARE_ITEMS:
+        raise LimitError(f"The body has too many values. The limit is {max_rows:,} rows, each of {width:,}.")
     try:
-        # A hook written in Python lets other threads run during a long parse.
-        return json.loads(body, object_hook=lambda found: found, parse_int=_whole_number)
+        # Hooks written in Python let other threads run during a long parse.
+        return json.loads(body, object_hook=lambda found: found, parse_int=_whole_number, parse_float=_fraction)
     except json.JSONDecodeError as error:
         message = f"The body is not JSON: {error.msg} at line {error.lineno}, column {error.colno}."
     except (UnicodeError, RecursionError):
@@ -161,6 +208,10 @@ def load_json(body: bytes, max_rows: int) -> Any:
 
 def _whole_number(digits: str) -> float:
     return int(digits) if len(digits) < 300 else float(digits)
+
+
+def _fraction(digits: str) -> float:
+    return float(digits)
 
 
 def _plain(value: Any) -> Any:

@@ -1,26 +1,28 @@
 """A batch from JSON or CSV to JSON or CSV, a block at a time."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 from starlette.responses import Response
 
 from nearkin.core.model import Model
-from nearkin.core.parsing import check_rows
+from nearkin.core.parsing import EXPLAINED_ROWS, check_rows
 from nearkin.core.schema import Records
 from nearkin.errors import LimitError
 from nearkin.server.options import PredictOptions
 from nearkin.server.responses import JSON, encode
 from nearkin.server.service import Service
-from nearkin.tables.reader import ReadOptions, Table, open_table
+from nearkin.tables.reader import Chunk, ReadOptions, Table, open_table
 from nearkin.tables.records import RecordReader
 from nearkin.tables.results import result_header, result_lines
 
 _BLOCK_CELLS = 100_000
 # A warning is far longer than the empty cell that causes it, so the reply needs a limit of its own.
-_REPLY_PER_BODY = 8
+_REPLY_PER_BODY = 4
 _LEAST_REPLY_LIMIT = 64 * 2**20
 
 Block = tuple[Records, Sequence[Sequence[Any]]]  # Records, and the input's columns to repeat in CSV.
@@ -31,16 +33,27 @@ def answer_batch(
 ) -> Response:
     max_rows = service.settings.max_batch_rows
     max_reply = max(_REPLY_PER_BODY * service.settings.max_body_bytes, _LEAST_REPLY_LIMIT)
-    parts, size = [], 0
+    parts, size, refused = [], 0, 0
     with ExitStack() as stack:
         if reads_csv:
-            table = stack.enter_context(open_table(body, ReadOptions(), [feature.name for feature in model.features]))
-            names, blocks = table.names, _csv_blocks(table, model, max_rows, writes_csv)
+            open_body = partial(open_table, body, ReadOptions(), [feature.name for feature in model.features])
+            if max(body.count(b"\n"), body.count(b"\r")) > max_rows + 1:
+                # Read through first, so that a batch over the limit is neither answered nor counted.
+                with open_body() as table:
+                    deque(_chunks(table, max_rows), 0)
+            table = stack.enter_context(open_body())
+            names, blocks = table.names, _csv_blocks(table, model, max_rows)
         else:
             names, blocks = [], _json_blocks(model.parser.json_records(body, max_rows), model)
         for records, given in blocks:
             answers = service.answer(model, records, options)
-            parts.append(result_lines(given, answers).encode() if writes_csv else encode(answers.results())[1:-1])
+            for row in sorted(answers.problems)[max(0, EXPLAINED_ROWS - refused) :]:
+                answers.problems[row] = answers.problems[row][:1]
+            refused += len(answers.problems)
+            if writes_csv:
+                parts.append(result_lines(given, answers).encode())
+            else:
+                parts.append((b"," if parts else b"") + encode(answers.results())[1:-1])
             size += len(parts[-1])
             if size > max_reply:
                 raise LimitError(f"The reply would pass the limit of {max_reply:,} bytes. Send fewer rows at a time.")
@@ -49,7 +62,7 @@ def answer_batch(
         headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
         return Response(b"".join([result_header(names, model.target).encode(), *parts]), 200, headers, "text/csv")
     closing = encode({"model": model.name, "version": model.version})[1:]
-    return Response(b'{"results":[%b],%b' % (b",".join(parts), closing), media_type=JSON)
+    return Response(b"".join([b'{"results":[', *parts, b"],", closing]), media_type=JSON)
 
 
 def _json_blocks(records: Records, model: Model) -> Iterator[Block]:
@@ -59,13 +72,14 @@ def _json_blocks(records: Records, model: Model) -> Iterator[Block]:
         yield Records(records.values[start : start + step], problems), ()
 
 
-def _csv_blocks(table: Table, model: Model, max_rows: int, keep_input: bool) -> Iterator[Block]:
+def _csv_blocks(table: Table, model: Model, max_rows: int) -> Iterator[Block]:
     reader = RecordReader(table, model.features, model.fitted.missing_tokens)
-    blocks: list[Block] = []
+    return ((reader.read(chunk), chunk.columns) for chunk in _chunks(table, max_rows))
+
+
+def _chunks(table: Table, max_rows: int) -> Iterator[Chunk]:
     rows = 0
-    # All rows are read before any is answered, so that a batch over the limit costs and counts nothing.
     for chunk in table.chunks():
         rows += len(chunk)
         check_rows(rows, max_rows)
-        blocks.append((reader.read(chunk), chunk.columns if keep_input else ()))
-    yield from blocks
+        yield chunk

@@ -4,6 +4,7 @@ import gc
 import logging.config
 import os
 import socket
+import sys
 import tempfile
 import threading
 import webbrowser
@@ -89,4 +90,5 @@ def _app(settings: Settings, registry: Registry) -> Any:
 
     app = create_app(settings, registry)
     gc.freeze()  # Otherwise each full collection walks all of numba, and stalls requests for 100 ms.
+    sys.setswitchinterval(0.001)  # A request waits for the GIL several times while a batch runs.
     return app

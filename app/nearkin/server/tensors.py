@@ -1,6 +1,7 @@
 """Open Inference Protocol requests, JSON or binary, as records."""
 
 import math
+import re
 import struct
 from contextlib import suppress
 from itertools import chain
@@ -12,7 +13,7 @@ from msgspec import Meta, Raw, Struct
 
 from nearkin.core.arrays import Floats
 from nearkin.core.model import Model
-from nearkin.core.parsing import check_rows, load_json
+from nearkin.core.parsing import array_parts, check_rows
 from nearkin.core.schema import Records
 from nearkin.errors import Problem, RecordError, did_you_mean, shorten
 
@@ -25,6 +26,7 @@ DATATYPES = (*NUMBER_TYPES, "BOOL", "BYTES")
 
 _NO_DATA = Raw(b"null")
 _FLAT, _NESTED = msgspec.json.Decoder(list[float]), msgspec.json.Decoder(list[list[float]])
+_STARTS_NESTED, _BETWEEN_ROWS, _BETWEEN_CELLS = re.compile(rb"\[\s*\["), re.compile(rb"\]\s*,"), re.compile(rb",")
 
 
 class TensorParameters(Struct):
@@ -73,6 +75,8 @@ def read_request(body: bytes, header_length: str | None, model: Model, max_rows:
 
     names = [feature.name for feature in model.features]
     rows = _row_count(request.inputs, names)
+    if rows * len(names) > len(body):
+        _refuse_size(request.inputs[0])  # The shape is wrong, not the request too large.
     check_rows(rows, max_rows)
     binary, cells = memoryview(body)[split:], {}
     for tensor in request.inputs:
@@ -85,12 +89,12 @@ def read_request(body: bytes, header_length: str | None, model: Model, max_rows:
     columns = [table.reshape(rows, -1) for table in tables]
     if all(table.dtype != object for table in tables):
         return request, model.parser.numbers(np.hstack(columns))
-    table = np.hstack([column.astype(object) for column in columns])
+    table = np.hstack(columns, dtype=object) if len(columns) > 1 else columns[0]
     texts = {tensor.name for tensor in request.inputs if tensor.datatype == "BYTES"}
     for at, feature in enumerate(model.features):
         if feature.categories is None and (feature.name in texts or (texts and len(cells) == 1)):
-            table[:, at] = np.fromiter(map(_number_in, table[:, at]), object)
-    return request, model.parser.objects([dict(zip(names, row, strict=True)) for row in table.tolist()])
+            table[:, at] = np.fromiter(_numbers_in(table[:, at].tolist()), object)
+    return request, model.parser.objects(dict(zip(names, row.tolist(), strict=True)) for row in table)
 
 
 def _row_count(inputs: list[Tensor], names: list[str]) -> int:
@@ -131,21 +135,24 @@ def _json_cells(tensor: Tensor) -> Any:
     text = bytes(tensor.data)
     if tensor.datatype != "BYTES" and text.count(b",") >= math.prod(tensor.shape):
         _refuse_size(tensor)  # Before decoding, since only the shape is limited.
-    if tensor.datatype in NUMBER_TYPES:
-        with suppress(msgspec.ValidationError):
-            return _packed(_FLAT.decode(tensor.data))
-        with suppress(msgspec.ValidationError):
-            return _packed(_flattened(_NESTED.decode(tensor.data), tensor))
-    data = load_json(text, tensor.shape[0])
-    if not isinstance(data, list):
+    if not text.startswith(b"["):
         _refuse(f"The tensor '{shorten(tensor.name)}' needs `data` as an array, or binary_data_size.")
-    return np.fromiter(_flattened(data, tensor) if all(isinstance(row, list) for row in data) else data, object)
-
-
-def _flattened(rows: list[Any], tensor: Tensor) -> list[Any]:
-    if len(set(map(len, rows))) > 1 or (len(tensor.shape) == 2 and len(rows) != tensor.shape[0]):
-        _refuse_size(tensor)
-    return list(chain.from_iterable(rows))
+    nested, size = _STARTS_NESTED.match(text), math.prod(tensor.shape)
+    between, decoder = (_BETWEEN_ROWS, _NESTED) if nested else (_BETWEEN_CELLS, _FLAT)
+    parts, widths, cells = [], set[int](), 0
+    for items, are_numbers in array_parts(
+        text, between, decoder if tensor.datatype in NUMBER_TYPES else None, tensor.shape[0], size // tensor.shape[0]
+    ):
+        if nested:
+            widths.update(len(row) if isinstance(row, list) else 0 for row in items)
+            if len(widths) > 1 or 0 in widths or (len(tensor.shape) == 2 and widths != {tensor.shape[1]}):
+                _refuse_size(tensor)
+            items = list(chain.from_iterable(items))
+        parts.append(_packed(items) if are_numbers else np.fromiter(items, object))
+        cells += len(items)
+        if cells > size:
+            break
+    return np.concatenate(parts)
 
 
 def _packed(numbers: list[float]) -> Floats:
@@ -181,8 +188,14 @@ def _as_typed(numbers: Floats) -> Floats:
     return result
 
 
-def _number_in(cell: Any) -> Any:
+def _numbers_in(cells: list[Any]) -> list[Any]:
     """Text is the only way for one tensor to carry both numbers and categories."""
+    with suppress(msgspec.ValidationError, UnicodeError):
+        return msgspec.convert(cells, list[float], strict=False)
+    return list(map(_number_in, cells))
+
+
+def _number_in(cell: Any) -> Any:
     with suppress(msgspec.ValidationError, UnicodeError):
         return msgspec.convert(cell, float, strict=False) if cell != "" else None
     return cell
