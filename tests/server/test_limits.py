@@ -1,0 +1,121 @@
+import json
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from server.traffic import begin_upload, connect, counted, read_reply
+from support import serving, wait_until
+
+MEGABYTE = 2**20
+
+
+@pytest.fixture(scope="module")
+def small(trained):
+    limits = {"max_body_bytes": MEGABYTE, "max_waiting_bytes": MEGABYTE, "max_batch_rows": 3, "max_neighbors": 5}
+    with serving(trained, **limits) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def impatient(trained):
+    with serving(trained, upload_seconds=0.3) as running:
+        yield running
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize("path", ["/predict", "/predict/batch", "/v2/models/wisconsin/infer"])
+def test_the_body_limit_is_exact_and_keeps_the_error_shape(small, path, chunked):
+    def post(size):
+        return small.client.post(path, content=iter([b" " * size]) if chunked else b" " * size)
+
+    assert post(MEGABYTE).status_code == 422
+    reply = post(MEGABYTE + 1)
+    assert (reply.status_code, list(reply.json())) == (413, ["error" if "v2" in path else "detail"])
+    assert "1,048,576 bytes" in reply.text
+
+
+@pytest.mark.parametrize("headers", [{}, {"Content-Length": str(1024 * MEGABYTE)}], ids=["chunked", "declared"])
+def test_a_gigabyte_is_refused_without_being_held(server, headers):
+    process, peak = psutil.Process(server.process.pid), [0]
+
+    def body():
+        for _ in range(1024):
+            yield b" " * MEGABYTE
+            peak[0] = max(peak[0], process.memory_info().rss)
+
+    before = process.memory_info().rss
+    reply = server.client.post("/predict/batch", content=body(), headers=headers)
+    assert (reply.status_code, "16,777,216 bytes" in reply.text) == (413, True)
+    assert peak[0] - before < 64 * MEGABYTE
+
+
+@pytest.mark.parametrize(("rows", "status"), [(3, 200), (4, 413)])
+def test_the_row_limit_holds_for_every_format(small, benign, rows, status):
+    table = "\n".join([",".join(benign), *[",".join(map(str, benign.values()))] * rows])
+    tensor = {"name": "x", "shape": [rows, 9], "datatype": "FP64", "data": [1] * 9 * rows}
+    replies = [
+        small.client.post("/predict/batch", json=[benign] * rows),
+        small.client.post("/predict/batch", json=[{}] * rows),
+        small.client.post("/predict/batch", content=table, headers={"Content-Type": "text/csv"}),
+        small.client.post("/v2/models/wisconsin/infer", json={"inputs": [tensor]}),
+    ]
+    assert [reply.status_code for reply in replies] == [status] * 4
+
+
+def test_a_hundred_thousand_bad_rows_get_a_short_error(server):
+    reply = server.client.post("/predict/batch", json=[{}] * 100_000)
+    assert (reply.status_code, "50,000 rows" in reply.text, len(reply.content) < 200) == (413, True, True)
+
+
+def test_the_neighbour_limit(small, benign):
+    assert len(small.client.post("/neighbors?k=5", json=benign).json()["neighbors"]) == 5
+    assert len(small.client.post("/neighbors", json=benign).json()["neighbors"]) <= 5
+    assert small.client.post("/neighbors?k=6", json=benign).json()["detail"][0]["msg"] == "k may be at most 5."
+
+
+def test_large_work_is_turned_away_while_too_much_waits_and_single_records_are_not(small, benign):
+    with begin_upload(small.url, "/predict/batch", MEGABYTE) as waiting:
+        busy = small.client.post("/predict/batch", json=[benign])
+        assert (busy.status_code, busy.headers["retry-after"]) == (503, "1")
+        assert busy.json()["detail"][0]["type"] == "service_unavailable"
+        assert small.client.get("/health").status_code == 200
+        body = json.dumps(benign).encode()
+        with begin_upload(small.url, "/predict", len(body), body[:10]) as in_pieces:
+            assert small.client.post("/predict", json=benign).status_code == 200
+            in_pieces.sendall(body[10:])
+            assert read_reply(in_pieces)[0] == 200
+        waiting.sendall(b"[]".ljust(MEGABYTE))
+        assert read_reply(waiting)[0] == 200
+    assert small.client.post("/predict/batch", json=[benign]).status_code == 200
+
+
+def test_an_abandoned_upload_gives_its_room_back(small, benign):
+    begin_upload(small.url, "/predict/batch", MEGABYTE, b"[").close()
+    wait_until(lambda: counted(small, "nearkin_requests_total", status="499") == 1)
+    assert small.client.post("/predict/batch", json=[benign]).status_code == 200
+
+
+def test_a_stalled_upload_gets_408(impatient):
+    with begin_upload(impatient.url, "/predict", 100, b"{") as stalled:
+        status, reply = read_reply(stalled)
+    assert (status, reply["detail"][0]["type"]) == (408, "request_timeout")
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"GET /health HTTP/1.1\r\nHo", b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"],
+    ids=["nothing", "half a header", "no body"],
+)
+def test_a_request_that_never_arrives_is_dropped(impatient, sent):
+    with connect(impatient.url) as connection, suppress(ConnectionResetError):
+        connection.sendall(sent)
+        assert connection.recv(100) == b""
+    assert impatient.client.get("/health").status_code == 200
+
+
+def test_endless_headers_are_dropped(server):
+    with connect(server.url) as connection, pytest.raises(ConnectionError):
+        connection.sendall(b"GET /health HTTP/1.1\r\n")
+        for _ in range(20_000):
+            connection.sendall(b"X-Padding: 0123456789\r\n" * 1000)
