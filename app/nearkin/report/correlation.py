@@ -21,15 +21,21 @@ class Column(NamedTuple):
 
 def feature_column(fitted: Fitted, at: int) -> Column:
     feature = fitted.features[at]
-    return _column(feature.name, fitted.values[:, at], len(feature.categories or ()))
+    return _column(feature.name, fitted.values[:, at], feature.categories or ())
 
 
 def target_column(fitted: Fitted) -> Column:
     """Of two classes, the positive one counts as 1."""
-    target, outcomes = fitted.target, fitted.outcomes
-    if target.labels is not None and target.classes == 2:
-        outcomes = (outcomes == target.labels.index(fitted.settings["positive"])).astype(float)
-    return _column(target.name, outcomes, target.classes)
+    labels, outcomes = fitted.target.labels or (), fitted.outcomes
+    if len(labels) == 2 and labels[0] == fitted.settings["positive"]:
+        labels, outcomes = labels[::-1], 1 - outcomes
+    return _column(fitted.target.name, outcomes, labels)
+
+
+def strengths(fitted: Fitted) -> Floats:
+    """By feature: how strongly it goes with the target, in either direction."""
+    target = target_column(fitted)
+    return np.abs([correlation(target, feature_column(fitted, at)) for at in range(len(fitted.features))])
 
 
 def correlation_matrix(columns: list[Column]) -> Floats:
@@ -58,10 +64,11 @@ def correlation(one: Column, other: Column) -> float:
     return float((x * y).sum() / np.sqrt((x * x).sum() * (y * y).sum()))
 
 
-def _column(name: str, values: Floats, categories: int) -> Column:
+def _column(name: str, values: Floats, categories: tuple[str, ...]) -> Column:
     # Numbers are brought near 1, so that their squares neither overflow nor vanish.
     scale = 1 if categories else np.nanmax(np.abs(values), initial=0) or 1
-    return Column(name, values / scale, categories > 2)
+    # A two-way column is named for the side that counts as 1, so that its sign can be read.
+    return Column(f"{name} = {categories[1]}" if len(categories) == 2 else name, values / scale, len(categories) > 2)
 
 
 def _cramers_v(x: Floats, y: Floats) -> float:

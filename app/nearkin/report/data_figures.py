@@ -7,11 +7,12 @@ import numpy as np
 from nearkin.core.arrays import Floats
 from nearkin.core.fitted import Fitted
 from nearkin.report import profile
-from nearkin.report.correlation import correlation, correlation_matrix, feature_column, target_column
+from nearkin.report.correlation import correlation_matrix, feature_column, strengths, target_column
 from nearkin.report.figures import (
     BLUE,
     DIVERGING,
     GREY,
+    MOST_ROWS,
     PALETTE,
     Figure,
     axis,
@@ -34,16 +35,14 @@ def data_figures(fitted: Fitted) -> dict[str, Any]:
     groups = profile.groups(fitted)
     missing = np.isnan(fitted.values).sum(axis=0)
     overlaid = len(groups.names) <= len(_MARKS)
+    telling = largest(strengths(fitted), _MOST_DISTRIBUTIONS)
     return {
         "balance": _target_histogram(fitted) if fitted.target.labels is None else _class_balance(groups),
         "missing": _missing(fitted, missing) if missing.any() else None,
         "features_with_gaps": np.count_nonzero(missing),
         "legend": list(zip(groups.names, PALETTE, _MARKS, strict=False)) if overlaid else [],
-        "distributions": {
-            fitted.features[at].name: _distribution(fitted, at, groups, overlaid)
-            for at in largest(fitted.importance, _MOST_DISTRIBUTIONS)
-        },
-        "correlation": _correlation(fitted),
+        "distributions": {fitted.features[at].name: _distribution(fitted, at, groups, overlaid) for at in telling},
+        "correlation": _correlation(fitted, telling[:MOST_ROWS]),
     }
 
 
@@ -74,14 +73,17 @@ def _target_histogram(fitted: Fitted) -> Figure:
 def _missing(fitted: Fitted, missing: Any) -> Figure:
     shown = [at for at in largest(missing, 20) if missing[at]]
     names = [fitted.features[at].name for at in shown]
-    return bars(names, missing[shown], _counted(missing[shown], len(fitted.values)), GREY)
+    drawn = bars(names, missing[shown], _counted(missing[shown], len(fitted.values)), GREY)
+    drawn["layout"]["xaxis"]["range"] = [0, len(fitted.values)]  # So that a few gaps look few.
+    return drawn
 
 
 def _distribution(fitted: Fitted, at: int, groups: profile.Groups, overlaid: bool) -> Figure:
     categories, values = fitted.features[at].categories, fitted.values[:, at].copy()
     bins = profile.number_bins(values) if categories is None else profile.category_bins(values, categories)
     shares = profile.shares_by_group(bins, groups)
-    x = bins.middles or list(map(plain, bins.names))
+    labels = list(map(plain, bins.names))
+    x = bins.middles or labels
     xaxis = {"showgrid": False} if bins.middles else named_axis(bins.names)
     if overlaid:
         traces = [_group_trace(place, name, shares[place], bins) | {"x": x} for place, name in enumerate(groups.names)]
@@ -106,11 +108,8 @@ def _group_trace(place: int, name: str, shares: Floats, bins: profile.Bins) -> d
     return trace | {"mode": "lines", "line": line, "fill": "tozeroy", "fillcolor": colour + "22"}
 
 
-def _correlation(fitted: Fitted) -> Figure:
-    """The target, then the features that go with it most."""
-    target = target_column(fitted)
-    strengths = [abs(correlation(target, feature_column(fitted, at))) for at in range(len(fitted.features))]
-    columns = [target, *(feature_column(fitted, at) for at in largest(strengths))]
+def _correlation(fitted: Fitted, features: list[int]) -> Figure:
+    columns = [target_column(fitted), *(feature_column(fitted, at) for at in features)]
     trace = heat_map(
         correlation_matrix(columns),
         "%{y} and %{x}: %{z:.2f}",
@@ -122,5 +121,5 @@ def _correlation(fitted: Fitted) -> Figure:
         texttemplate="%{z:.2f}" if len(columns) <= _MOST_WRITTEN_CORRELATIONS else "",
         textfont={"size": 11},
     )
-    names = [f"{target.name} (target)", *(column.name for column in columns[1:])]
+    names = [column.name for column in columns]
     return matrix(names, trace) | {"unordered": any(column.unordered for column in columns)}

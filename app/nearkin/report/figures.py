@@ -1,10 +1,10 @@
 """Building blocks for figures, which are the plain dicts that plotly.js draws."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearkin.core.arrays import Floats
 
@@ -25,7 +25,8 @@ _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "&<>%"}
 
 def plain(text: str) -> str:
     """Text from the data, as plotly must get it to show it unchanged."""
-    return text.translate(_ENTITIES)
+    # The first letter too, because plotly keys its categories by text and loses ones such as `constructor`.
+    return "".join(f"&#{ord(first)};" for first in text[:1]) + text[1:].translate(_ENTITIES)
 
 
 def figure(data: list[dict[str, Any]], height: int = 300, **layout: Any) -> Figure:
@@ -48,7 +49,7 @@ def guide_line(x: Sequence[float], y: Sequence[float], **more: Any) -> dict[str,
     return {"type": "line", "x0": x[0], "x1": x[1], "y0": y[0], "y1": y[1], "line": line, **more}
 
 
-def bars(names: Sequence[str], values: Floats, texts: list[str], colour: str | Sequence[str] = BLUE) -> Figure:
+def bars(names: Sequence[str], values: NDArray[Any], texts: list[str], colour: str | Sequence[str] = BLUE) -> Figure:
     trace = {
         "type": "bar",
         "orientation": "h",
@@ -90,16 +91,12 @@ def matrix(names: Sequence[str], trace: dict[str, Any], titles: tuple[str, str] 
     y = named_axis(names, **axis(titles[1]), autorange="reversed")
     labels = list(map(plain, names))
     drawn = figure([trace | {"x": labels, "y": labels}], side + margin, xaxis=x, yaxis=y)
-    return drawn | {"least_width": side + margin if len(names) > 4 else 0}
+    return drawn | {"least_width": round(1.25 * side) + margin if len(names) > 4 else 0}
 
 
 def largest(sizes: Any, most: int = MOST_ROWS) -> list[int]:
     """Positions, largest first."""
     return [int(at) for at in np.argsort(-np.asarray(sizes), kind="stable")[:most]]
-
-
-def middles(edges: Any) -> list[float]:
-    return [float(low / 2 + high / 2) for low, high in pairwise(edges)]
 
 
 def _shortened(name: str) -> str:

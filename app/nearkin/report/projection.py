@@ -35,7 +35,8 @@ class Projection:
 
     def place(self, values: Floats) -> Floats:
         """(record, x then y)"""
-        return (self._spread_out(self._encoder.encode(values)[0]) - self._centre) @ self._directions
+        centred: Floats = self._spread_out(self._encoder.encode(values)[0]) - self._centre
+        return centred @ self._directions
 
     def _spread_out(self, points: Floats) -> Floats:
         """Category codes have no order, so each gets an axis that puts any two of them the mismatch apart."""

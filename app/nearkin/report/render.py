@@ -43,7 +43,10 @@ def report_file(name: str, body: str) -> str:
 
 
 def _percent(share: float | None, digits: int = 1) -> str:
-    return "n/a" if share is None else f"{share:.{digits}%}"
+    if share is None:
+        return "n/a"
+    text = f"{share:.{digits}%}"
+    return f">{1 - 0.01 / 10**digits:.{digits}%}" if share < 1 and text.startswith("100") else text
 
 
 def _number(value: float | None) -> str:

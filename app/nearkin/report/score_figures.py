@@ -1,5 +1,7 @@
 """Figures of the choice and of the result, from the /metrics document."""
 
+import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,6 @@ from nearkin.report.figures import (
     heat_map,
     largest,
     matrix,
-    middles,
     named_axis,
     plain,
 )
@@ -52,7 +53,7 @@ def _elbow(cv: Scores, chosen: int) -> Figure:
     ks = [entry["k"] for entry in cv["by_k"]]
     scores, spread = (np.array([entry[key] for entry in cv["by_k"]]) for key in (cv["score"], "std"))
     has_labels = cv["score"] == "accuracy"
-    errors, name, shape = (1 - scores, "Error rate", ".1%") if has_labels else (scores, "RMSE", ",.4~r")
+    errors, name, shape = (1 - scores, "Error rate", ".2~%") if has_labels else (scores, "RMSE", ",.4~r")
     hover = f"k = %{{x}}: %{{y:{shape}}}<extra></extra>"
     band = {"x": ks, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False}
     line = {"x": ks, "mode": "lines+markers", "marker": {"size": 5}, "hovertemplate": hover}
@@ -75,7 +76,7 @@ def _elbow(cv: Scores, chosen: int) -> Figure:
 
 
 def _folds(cv: Scores) -> Figure:
-    name, shape = ("Accuracy", ".1%") if cv["score"] == "accuracy" else ("RMSE", ",.4~r")
+    name, shape = ("Accuracy", ".2~%") if cv["score"] == "accuracy" else ("RMSE", ",.4~r")
     folds = list(range(1, len(cv["scores"]) + 1))
     trace = {
         "x": folds,
@@ -86,8 +87,8 @@ def _folds(cv: Scores) -> Figure:
     }
     return figure(
         [trace],
-        xaxis=axis("Fold", showgrid=False, dtick=1 + len(folds) // 12),
-        yaxis=axis(name, tickformat=shape),
+        xaxis=axis("Fold", showgrid=False, dtick=1 + len(folds) // 12, range=[0.5, len(folds) + 0.5]),
+        yaxis=axis(name, tickformat=shape, autorangeoptions={"clipmax": 1.02} if name == "Accuracy" else {}),
         shapes=[guide_line((0, 1), (cv["mean"], cv["mean"]), xref="paper")],
     )
 
@@ -161,23 +162,29 @@ def _fit(edges: list[float], counts: list[list[int]]) -> Figure:
     trace = heat_map(
         cells.T,
         "Actual about %{x:,.3~r}, predicted about %{y:,.3~r}: %{z:,} rows",
-        x=middles(edges),
-        y=middles(edges),
+        x=_middles(edges),
+        y=_middles(edges),
         colorscale=[[0, "#b7d6ec"], [0.3, "#4a98c9"], [1, "#08457e"]],  # Starts dark enough to show a single row.
         showscale=True,
         colorbar={"thickness": 10, "outlinewidth": 0, "title": {"text": "Rows"}},
     )
-    ends = edges[0], edges[-1]
+    ends = trace["x"][0], trace["x"][-1]
     return figure([trace], 340, xaxis=axis("Actual"), yaxis=axis("Predicted"), shapes=[guide_line(ends, ends)])
 
 
 def _residuals(edges: list[float], counts: list[int]) -> Figure:
     trace = {
         "type": "bar",
-        "x": middles(edges),
+        "x": _middles(edges),
         "y": counts,
         "marker": {"color": BLUE},
         "hovertemplate": "About %{x:,.3~r}: %{y:,} rows<extra></extra>",
     }
     zero = guide_line((0, 0), (0, 1), yref="paper")
     return figure([trace], 340, xaxis=axis("Actual minus predicted"), yaxis=axis("Rows"), shapes=[zero], bargap=0.05)
+
+
+def _middles(edges: list[float]) -> list[float]:
+    """Rounded, because the outer edges are single records' values."""
+    digits = 1 - math.floor(math.log10(edges[1] - edges[0]))
+    return [round((low + high) / 2, digits) for low, high in pairwise(edges)]

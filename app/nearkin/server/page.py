@@ -60,7 +60,8 @@ class PageRoutes:
         ]
 
     async def page(self, request: Request) -> Response:
-        return await run_in_threadpool(_page, "page.html", locked=not request.scope[HAS_KEY])
+        locked, most = not request.scope[HAS_KEY], self._service.settings.max_neighbors
+        return await run_in_threadpool(_page, "page.html", locked=locked, max_neighbors=most)
 
     async def docs(self, _: Request) -> Response:
         return await run_in_threadpool(_page, "docs.html")
@@ -116,7 +117,7 @@ class _PerModel(Generic[Made]):
             return self._made[model]
 
 
-def _page(template: str, **context: bool) -> Response:
+def _page(template: str, **context: object) -> Response:
     from nearkin.report.render import render
 
     return HTMLResponse(render(template, **context), headers=_PAGE_HEADERS)

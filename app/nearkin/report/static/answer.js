@@ -3,14 +3,15 @@
 import { byId, count, listed, make, number, percent } from "./dom.js";
 
 const MOST_BARS = 6;
+const MOST_NAMES = 3;
 
 export function showAnswer(card, result, warnings) {
-  const besideFields = result.warnings.length - warnings.length;
-  const notices = besideFields
-    ? [...warnings, besideFields > 1 ? `${besideFields} fields have warnings.` : "One field has a warning."]
-    : warnings;
+  const fields = result.warnings.map(({ feature }) => feature).filter(Boolean);
+  const where = fields.length > MOST_NAMES ? `${count(fields.length)} fields` : listed(fields);
+  const pointer = `See the warning${fields.length > 1 ? "s" : ""} beside ${where}.`;
+  const notices = fields.length ? [...warnings, pointer] : warnings;
   byId("answer").replaceChildren(
-    make("p", { id: "prediction" }, card.labels ? result.prediction : number(result.prediction)),
+    make("p", { id: "prediction" }, card.labels ? result.prediction : number(result.prediction, digits(result))),
     ...(card.labels ? probabilities(result) : []),
     make("p", { id: "certainty" }, card.labels ? setInWords(card, result) : intervalInWords(card, result)),
     ...notices.map((text) => make("p", { className: "notice" }, text)),
@@ -51,15 +52,21 @@ function setInWords({ labels, coverage }, result) {
   const set = ranked(result).map(([label]) => label).filter((label) => result.prediction_set.includes(label));
   const promise = `Sets like this are made to hold the true class ${percent(coverage)} of the time.`;
   if (set.length === 1) return [make("b", {}, `The prediction set holds only ${set[0]}.`), ` ${promise}`];
-  const verdict =
-    set.length === labels.length && set.length > 2 ? "no class can be ruled out" : `it could be ${listed(set, "disjunction")}`;
+  const holdsAll = set.length === labels.length && set.length > 2;
+  const verdict = holdsAll ? "no class can be ruled out" : `it could be ${listed(set, "disjunction")}`;
   return [make("b", {}, `Not settled: ${verdict}.`), ` ${promise}`];
 }
 
-function intervalInWords({ coverage }, { interval: [low, high] }) {
+/** Enough of them to tell the interval's ends apart. */
+function digits({ prediction, interval: [low, high] }) {
+  return high > low ? Math.min(Math.max(4, Math.ceil(Math.log10(Math.abs(prediction) / (high - low))) + 2), 15) : 4;
+}
+
+function intervalInWords({ coverage }, result) {
+  const [low, high] = result.interval;
   if (low === null || high === null) return "There were too few training rows to put an interval around this value.";
   return [
-    make("b", {}, `Likely between ${number(low)} and ${number(high)}.`),
+    make("b", {}, `Likely between ${number(low, digits(result))} and ${number(high, digits(result))}.`),
     ` Intervals like this are made to hold the true value ${percent(coverage)} of the time.`,
   ];
 }

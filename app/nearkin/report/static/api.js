@@ -1,5 +1,7 @@
 // Calls to the server. Paths are relative, so the page also works under a proxy's prefix.
 
+import { make } from "./dom.js";
+
 let key = "";
 let plotly;
 
@@ -58,7 +60,7 @@ export function loadPlotly() {
       plotly = undefined;
       reject(new Refusal(0, "The plotting script could not be loaded."));
     };
-    document.head.append(Object.assign(document.createElement("script"), { src: "static/plotly.min.js", onload, onerror }));
+    document.head.append(make("script", { src: "static/plotly.min.js", onload, onerror }));
   });
   return plotly;
 }

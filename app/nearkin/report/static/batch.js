@@ -26,8 +26,8 @@ export async function scoreFile(input) {
   const headers = { "Content-Type": "text/csv", Accept: "text/csv" };
   byId("scored").replaceChildren(make("p", { className: "hint" }, `Scoring ${file.name}…`));
   try {
-    const response = await request(`${modelPath(card.name)}/predict/batch`, { method: "POST", headers, body: file, signal });
-    const scored = await response.blob();
+    const options = { method: "POST", headers, body: file, signal };
+    const scored = await (await request(`${modelPath(card.name)}/predict/batch`, options)).blob();
     showScored(file.name, scored, await scored.text());
   } catch (error) {
     if (!signal.aborted) byId("scored").replaceChildren();
@@ -50,12 +50,14 @@ function showScored(name, blob, text) {
   }
   const onclick = () => save(blob, `${name.replace(/\.[^.]*$/, "")}-scored.csv`);
   const tally = `Answered ${count(rows - refused)} of ${count(rows)} rows, ${count(warned)} with warnings.`;
+  const previewed = refusals.length ? "The first rows, and the first that were refused." : "The first rows.";
+  const frame = { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Preview" };
   byId("scored").replaceChildren(
     make("h2", {}, name),
-    make("p", { className: refused ? "notice" : "" }, tally, refused > 0 && " The error column says why the rest were not."),
+    refused ? make("p", { className: "notice" }, `${tally} The error column explains the rest.`) : make("p", {}, tally),
     make("p", {}, make("button", { type: "button", className: "primary", onclick }, "Download the result")),
-    make("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Preview" }, preview(header, [...first, ...refusals])),
-    make("p", { className: "hint" }, `The first rows${refusals.length ? ", and the first that were refused" : ""}. The download has every row, with your own columns too.`),
+    make("div", frame, preview(header, [...first, ...refusals])),
+    make("p", { className: "hint" }, `${previewed} The download has every row, with your own columns too.`),
   );
 }
 
@@ -63,12 +65,10 @@ function preview(header, rows) {
   const start = header.lastIndexOf("prediction");
   const columns = [...header.keys()].slice(start).filter((at) => rows.some(([, cells]) => cells[at]));
   const isNumber = (at) => /^(probability|interval)_/.test(header[at]) || (at === start && !card.labels);
-  const cell = (text, at) =>
-    make("td", { className: at >= header.length - 2 ? "words" : "" }, text && isNumber(at) ? number(Number(text)) : text);
-  return table(
-    ["Row", ...columns.map((at) => header[at])],
-    rows.map(([row, cells]) => make("tr", {}, make("th", { scope: "row" }, count(row)), columns.map((at) => cell(cells[at], at)))),
-  );
+  const cell = (text, at) => make("td", {}, text && isNumber(at) ? number(Number(text)) : text);
+  const line = ([row, cells]) =>
+    make("tr", {}, make("th", { scope: "row" }, count(row)), columns.map((at) => cell(cells[at], at)));
+  return table(["Row", ...columns.map((at) => header[at])], rows.map(line));
 }
 
 /** Reads the server's own CSV, which has commas, doubled quotes and a line end after every row. */

@@ -1,29 +1,32 @@
 // The view of one case: from the form to the answer, its neighbours and the map.
 
 import { showAnswer, showNoAnswer } from "./answer.js";
-import { Refusal, get, hasKey, latestOnly, modelPath, post } from "./api.js";
+import { hasKey, latestOnly, modelPath, post } from "./api.js";
 import { byId, count, make } from "./dom.js";
 import { buildFields, fillFields, readFields, showMessages } from "./form.js";
 import { showMap } from "./map.js";
 import { showNeighbours } from "./neighbours.js";
 
 const FEW_NEIGHBOURS = 12;
+const INVITATION = "Fill in the case, or pick an example.";
 const nextPrediction = latestOnly();
 
 let card;
 let shown; // The answered record, its neighbours, and whether all of them are listed.
 
 export function openCase(opened) {
+  const kept = opened.name === card?.name && readFields(); // A new version of the same model keeps the case.
   card = opened;
   const examples = Object.keys(card.examples);
   const title = (name) => (card.labels ? `Typical ${name}` : `Typical for ${name} ${card.target}`);
   byId("question").textContent = `Predict ${card.target}`;
-  byId("about").textContent =
-    `From the nearest ${card.k > 1 ? `${count(card.k)} ` : ""}of ${count(card.rows)} records in ${card.source}.`;
+  const voters = card.k > 1 ? `a vote of the nearest ${count(card.k)}` : "the nearest";
+  byId("about").textContent = `By ${voters} of ${count(card.rows)} records in ${card.source}.`;
   byId("examples").replaceChildren(...examples.map((value) => make("button", { type: "button", value }, title(value))));
   buildFields(card.features);
-  withdraw("Predicting…");
-  return useExample(examples[0]);
+  withdraw(INVITATION);
+  fillFields(kept || card.examples[examples[0]]);
+  return predict();
 }
 
 export function useExample(name) {
@@ -36,7 +39,7 @@ export function clearCase() {
   fillFields();
   showMessages([], []);
   showCall();
-  withdraw("Fill in the case, or pick an example.");
+  withdraw(INVITATION);
 }
 
 export function noteChange() {
@@ -47,18 +50,19 @@ export function noteChange() {
 
 export async function predict({ reveal = false } = {}) {
   const signal = nextPrediction();
-  const [path, record] = [modelPath(card.name), readFields()];
+  const [path, record, extrapolate] = [modelPath(card.name), readFields(), byId("extrapolate").checked];
   showCall();
   // In a batch of one, a refused record is an answer rather than a failed request.
-  const { results, version } = await post(`${path}/predict/batch${query()}`, [record], signal);
-  if (version !== card.version) return reopen(record, signal);
+  const { results, version } = await post(`${path}/predict/batch?extrapolate=${extrapolate}`, [record], signal);
+  if (version !== card.version) return byId("case").dispatchEvent(new Event("retrained"));
   const [result] = results;
   const unplaced = showMessages(result.error?.detail ?? [], result.warnings ?? []);
   if (result.error) {
     withdraw(unplaced.join(" ") || "No prediction: correct the marked fields.", true);
     return document.querySelector("[aria-invalid=true]")?.focus();
   }
-  const found = await post(`${path}/neighbors${query()}`, record, signal);
+  const k = Math.min(Math.max(card.k, FEW_NEIGHBOURS), card.rows, byId("case-view").dataset.maxNeighbors);
+  const found = await post(`${path}/neighbors?k=${k}&extrapolate=${extrapolate}`, record, signal);
   shown = { record, found, all: false };
   byId("case-view").classList.remove("stale");
   showAnswer(card, result, unplaced);
@@ -79,15 +83,6 @@ export async function copyCall(button) {
   button.textContent = copied ? "Copied" : "Selected";
 }
 
-/** The model was retrained while the page was open. */
-async function reopen(record, signal) {
-  card = await get(modelPath(card.name), signal);
-  buildFields(card.features);
-  fillFields(record);
-  withdraw("Predict again to use the new version.");
-  throw new Refusal(0, "This model has been retrained. The form now matches it; reload the page for its new report.");
-}
-
 function listNeighbours() {
   const { record, found, all } = shown;
   const total = found.neighbors.length;
@@ -103,15 +98,15 @@ function withdraw(message, isError = false) {
   showNoAnswer(message, isError);
 }
 
-const query = () => (byId("extrapolate").checked ? "?extrapolate=true" : "");
-
 function showCall() {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const query = byId("extrapolate").checked ? "?extrapolate=true" : "";
+  const body = JSON.stringify(readFields(), null, 1).replaceAll("\n", ""); // One line, with spaces to wrap at.
   byId("copy").textContent = "Copy";
   byId("curl").textContent = [
-    `curl ${quoted(new URL(`${modelPath(card.name)}/predict${query()}`, location.href).href)}`,
+    `curl ${quoted(new URL(`${modelPath(card.name)}/predict${query}`, location.href).href)}`,
     ...(hasKey() ? ['-H "X-API-Key: $NEARKIN_API_KEY"'] : []),
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(JSON.stringify(readFields()))}`,
+    `-d ${quoted(body.replace("{ ", "{"))}`,
   ].join(" \\\n  ");
 }

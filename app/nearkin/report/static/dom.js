@@ -1,5 +1,7 @@
 // Small helpers for the page. Text from a model only ever enters the document as text nodes.
 
+const formats = []; // By significant digits.
+
 export const byId = (id) => document.getElementById(id);
 
 export function make(tag, properties = {}, ...children) {
@@ -13,6 +15,9 @@ export function table(headings, rows) {
   return make("table", {}, make("thead", {}, head), make("tbody", {}, rows));
 }
 
+/** Lets a long name break after an underscore. */
+export const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, make("wbr")]);
+
 export function save(blob, name) {
   const href = URL.createObjectURL(blob);
   make("a", { href, download: name }).click();
@@ -24,8 +29,10 @@ export const count = (value) => value.toLocaleString("en");
 export function number(value, digits = 4) {
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e15)) return value.toExponential(digits - 1);
-  const precision = size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
-  return value.toLocaleString("en", precision);
+  const kept = Math.max(digits, Math.floor(Math.log10(size)) + 1); // Never round the whole part.
+  // Making a format costs far more than using one. "min2" keeps the comma out of a year.
+  formats[kept] ??= new Intl.NumberFormat("en", { maximumSignificantDigits: kept, useGrouping: "min2" });
+  return formats[kept].format(value);
 }
 
 /** Never rounds to a certainty that is not there. */

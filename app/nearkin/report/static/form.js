@@ -1,6 +1,6 @@
 // The form, made from a model's features. An empty field means not measured.
 
-import { byId, make, number } from "./dom.js";
+import { breakable, byId, make, number } from "./dom.js";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const NOT_MEASURED = "not measured";
@@ -46,10 +46,11 @@ function buildField(feature, id) {
   const control = feature.categories ? categoryControl(feature) : numberControl(feature);
   const message = make("p", { id: `${id}-message`, className: "message" });
   const hint = make("span", { id: `${id}-hint`, className: "hint" }, rangeHint(feature));
-  const label = make("label", { htmlFor: id, title: feature.description }, feature.name);
+  const label = make("label", { htmlFor: id, title: feature.description }, breakable(feature.name));
   control.id = id;
   control.setAttribute("aria-describedby", `${hint.id} ${message.id}`);
-  return { control, message, element: make("div", { className: "field" }, make("div", {}, label, hint), control, message) };
+  const element = make("div", { className: "field" }, make("div", {}, label, hint), control, message);
+  return { control, message, element };
 }
 
 function categoryControl({ categories }) {

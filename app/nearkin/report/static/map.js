@@ -2,19 +2,21 @@
 
 import { ranked } from "./answer.js";
 import { get, loadPlotly, modelPath, post } from "./api.js";
-import { byId, count, number, percent } from "./dom.js";
+import { byId, count, number } from "./dom.js";
 import { draw } from "./plots.js";
 
 const INK = "#16202a";
 const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x", "triangle-down"];
 const MOST_VOTED_CLASSES = 4;
+const HEIGHT = 320;
 
 let cached = {};
 
 // plotly reads tags, entities and %{...} in every piece of text.
 const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 const shortened = (text) => (text.length > 30 ? `${text.slice(0, 29)}…` : text);
-const scatter = (points, more) => ({ x: points.map(([x]) => x), y: points.map(([, y]) => y), mode: "markers", ...more });
+const scatter = (points, more) =>
+  ({ x: points.map((p) => p[0]), y: points.map((p) => p[1]), mode: "markers", ...more });
 
 export async function showMap(card, record, result, neighbours, signal) {
   const path = `${modelPath(card.name)}/map`;
@@ -44,13 +46,14 @@ export async function showMap(card, record, result, neighbours, signal) {
   const sample = map.points.length < card.rows ? `a sample of ${count(map.points.length)} records` : "the records";
   byId("map-caption").textContent =
     `A flat view of ${sample} as the model compares them: close points are alike. It keeps ` +
-    `${percent(Math.round(map.spread_shown * 100) / 100)} of their spread, so true neighbours may look apart.`;
+    `about ${Math.round(map.spread_shown * 100)}% of their spread` +
+    (map.spread_shown < 0.95 ? ", so neighbours may look apart." : ".");
   byId("map-panel").hidden = false;
   // Dragging zooms with a mouse, but must go on scrolling the page under a finger.
   const dragmode = matchMedia("(pointer: fine)").matches && "zoom";
-  if (dragmode) byId("map-caption").append(" Drag to zoom, and double-click to go back.");
+  if (dragmode) byId("map-caption").append(" Drag to zoom; double-click to undo.");
   const legend = { itemsizing: "constant" };
-  const layout = { height: byId("map").clientHeight, showlegend: true, plot_bgcolor: "#f8fafc", legend, dragmode };
+  const layout = { height: HEIGHT, showlegend: true, plot_bgcolor: "#f8fafc", legend, dragmode };
   await draw(byId("map"), { data, layout: { ...layout, xaxis: { ...axis }, yaxis: { ...axis } } });
 }
 
@@ -61,7 +64,11 @@ function byClass(labels, { points, outcomes, palette }, result) {
   const group = (name, belongs, color, symbol) =>
     scatter(
       points.filter((_, row) => belongs(labels[outcomes[row]])),
-      { name: plain(shortened(name)), marker: { color, symbol, size: 6, opacity: 0.6 }, hoverinfo: "skip" },
+      {
+        name: plain(shortened(name)),
+        marker: { color, symbol, size: symbol.startsWith("triangle") ? 8 : 6, opacity: 0.6 },
+        hoverinfo: "skip",
+      },
     );
   return [
     group("Other classes", (label) => !coloured.includes(label), "#c3cbd4", "circle"),
@@ -71,6 +78,7 @@ function byClass(labels, { points, outcomes, palette }, result) {
 
 function byValue(target, { points, outcomes }) {
   const colorbar = { thickness: 10, outlinewidth: 0, title: { text: plain(shortened(target)), side: "right" } };
-  const marker = { color: outcomes, colorscale: "Viridis", reversescale: true, size: 6, opacity: 0.7, colorbar };
+  const colorscale = [[0, "#a9d6f0"], [0.4, "#2b8cc4"], [1, "#081d58"]];
+  const marker = { color: outcomes, colorscale, size: 6, opacity: 0.8, colorbar };
   return scatter(points, { marker, showlegend: false, hoverinfo: "skip" });
 }

@@ -1,9 +1,9 @@
 // The table of nearest records, marked where they differ from the case.
 
-import { byId, count, make, number, percent, table } from "./dom.js";
+import { breakable, byId, count, make, number, percent, table } from "./dom.js";
 
 const MOST_COLUMNS = 200;
-const LARGE_GAP = 0.1; // Of a feature's training range.
+const LARGE_GAP = 0.125; // Of a feature's training range.
 
 export function showNeighbours(card, record, { neighbors, more_tied: tied }, most) {
   const shown = neighbors.slice(0, most);
@@ -14,31 +14,27 @@ export function showNeighbours(card, record, { neighbors, more_tied: tied }, mos
     row("chosen", "This case", ["", "", ""], features.map(({ name }) => make("td", {}, written(record[name])))),
     ...shown.map(({ id, label, weight, distance, features: values }) =>
       row(
-        "",
+        weight ? "" : "silent",
         id,
         [written(label), percent(weight), number(distance, 3)],
         features.map((feature) => compared(feature, values[feature.name], record[feature.name])),
       ),
     ),
   ];
-  // Long names may break after an underscore, which keeps the columns narrow.
-  const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, make("wbr")]);
   const headings = ["Record", card.target, "Vote", "Distance", ...features.map(({ name }) => name)].map(breakable);
   byId("neighbours").replaceChildren(table(headings, rows));
-  byId("neighbours-summary").textContent = summary(shown, neighbors.length, tied);
+  byId("neighbours-summary").textContent = summary(shown, neighbors, tied);
   byId("neighbours-panel").hidden = false;
 }
 
-function summary(shown, total, tied) {
-  const share = percent(shown.reduce((sum, { weight }) => sum + weight, 0));
-  const subject =
-    shown.length < total
-      ? `The nearest ${shown.length} of ${count(total)} neighbours carry`
-      : total > 1
-        ? `These ${count(total)} neighbours carry`
-        : "This neighbour carries";
-  const ties = tied ? ` ${count(tied)} more ${tied > 1 ? "are" : "is"} tied at the last distance.` : "";
-  return `${subject} ${share} of the vote.${ties}`;
+function summary(shown, all, tied) {
+  const voters = shown.filter(({ weight }) => weight > 0);
+  const share = percent(voters.reduce((sum, { weight }) => sum + weight, 0));
+  const subject = voters.length > 1 ? `${count(voters.length)} records carry` : "record carries";
+  const carried = `The nearest ${subject} ${share} of the vote.`;
+  if (voters.length < shown.length) return `${carried} The others are listed for comparison.`;
+  if (tied && shown.length === all.length) return `${carried} The rest goes to ${count(tied)} tied with the last.`;
+  return carried;
 }
 
 function written(value) {

@@ -56,8 +56,9 @@ async function openReport() {
   const report = byId("report");
   forgetPlots(report);
   report.replaceChildren(make("p", { className: "hint", role: "status" }, "Preparing the report…"));
-  const [response] = await Promise.all([request(`${modelPath(card.name)}/report/body`, { signal }), loadPlotly()]);
+  const response = await request(`${modelPath(card.name)}/report/body`, { signal });
   report.innerHTML = await response.text(); // The server's templates have escaped it.
+  await loadPlotly();
   watchPlots(report);
 }
 
@@ -105,6 +106,7 @@ on("model", "change", openModel);
 on("views", "click", (button) => button.dataset.view && show(button.dataset.view));
 on("case", "submit", () => predict({ reveal: true }));
 on("case", "input", noteChange);
+on("case", "retrained", openModel);
 on("examples", "click", (button) => button.matches("button") && useExample(button.value));
 on("clear", "click", clearCase);
 on("more-neighbours", "click", toggleNeighbours);

@@ -12,6 +12,8 @@ const TEMPLATE = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#3e4c59" },
     margin: { l: 8, r: 12, t: 8, b: 8 },
+    paper_bgcolor: "rgba(0, 0, 0, 0)",
+    plot_bgcolor: "rgba(0, 0, 0, 0)",
     showlegend: false,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
     hovermode: "closest",
