@@ -1,0 +1,53 @@
+"""Every command and the page, for each kind of model, at a usual size and at ten times that."""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+
+import nearkin
+from made_up import NEARKIN, mixed_table, numeric_table, timed
+from nearkin.core.card import examples
+from serving import requests_per_second, started
+
+KINDS = {
+    "numeric, Euclidean": (numeric_table, ["--distance", "euclidean"]),
+    "numeric, learned": (numeric_table, ["--distance", "learned"]),
+    "100 features": (lambda rows: numeric_table(rows, 100), []),
+    "mixed types": (lambda rows: mixed_table(rows, regression=False), []),
+    "regression": (lambda rows: mixed_table(rows, regression=True), []),
+}
+PAGE = ["/", "/models", "/models/table", "/models/table/report"]
+
+
+def measure(folder, table, options):
+    table.to_csv(folder / "table.csv", index=False)
+    commands = [
+        ["train", "table.csv", "--target", "outcome", *options],
+        ["evaluate", "table", "table.csv"],
+        ["report", "table", "-o", "report.html"],
+    ]
+    cells = [f"{timed(folder, *NEARKIN, *command)[0]:.1f} s" for command in commands]
+    model = nearkin.load(folder / "models" / "table.joblib")
+    record = next(iter(examples(model).values()))
+    model.predict(record)
+    start = time.perf_counter()
+    model.predict(table[:2000])
+    cells.append(f"{2000 / (time.perf_counter() - start):,.0f}")
+    with started("nearkin", folder, "/predict", json.dumps(record)) as (url, *_):
+        with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+            cells.append(f"{sum(client.get(path).raise_for_status().elapsed.total_seconds() for path in PAGE):.2f} s")
+        cells.append(f"{requests_per_second(folder, url.rstrip('/') + '/predict', json.dumps(record), seconds=2):,.0f}")
+    return cells
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print(f"`nearkin --help` takes {min(timed(scratch, *NEARKIN, '--help')[0] for _ in range(3)):.2f} s.\n")
+        print("| Model | Rows | train | evaluate | report | Python records/s | Page and report | /predict a second |")
+        print("|---" * 8 + "|")
+        for kind, (make, options) in KINDS.items():
+            for rows in 2000, 20_000:
+                print(f"| {kind} | {rows:,} | {' | '.join(measure(Path(scratch), make(rows), options))} |", flush=True)
