@@ -14,6 +14,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -159,7 +160,7 @@ def memory(server, options):
         for first in range(0, options.requests, PIPELINED):
             connection.sendall("".join(varied_requests(record, first)).encode())
             for _ in range(PIPELINED):
-                head = b"".join(iter(replies.readline, b"\r\n"))
+                head = b"".join(takewhile(bytes.strip, replies))
                 replies.read(int(re.search(rb"content-length: (\d+)", head)[1]))
                 statuses[int(head.split()[1])] += 1
             sizes.append(megabytes(server))
