@@ -4,7 +4,6 @@ import sys
 import warnings
 
 import numpy as np
-import public_data
 from joblib import Parallel, delayed
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -16,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+import public_data
 from nearkin import NearkinClassifier, NearkinRegressor
 
 KS = {"n_neighbors": range(1, 40)}

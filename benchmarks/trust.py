@@ -4,10 +4,10 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-import public_data
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, RepeatedStratifiedKFold
 
+import public_data
 from nearkin.core.model import Model
 from nearkin.core.plausibility import Screen
 from nearkin.core.schema import Records

@@ -5,9 +5,9 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
-from support import run_cli
 
 import nearkin
+from support import run_cli
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from support import NEARKIN, ROOT, mixed_table, run_cli
 
 import nearkin
+from support import NEARKIN, ROOT, mixed_table, run_cli
 
 FEATURES = ["age", "marker", "smoker", "site"]
 

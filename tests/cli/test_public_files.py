@@ -6,6 +6,7 @@ import json
 
 import pandas as pd
 import pytest
+
 from support import run_cli, serving
 
 # File: options, rows, features.

@@ -7,10 +7,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from support import mixed_table, run_cli
 
 import nearkin
 from nearkin.core.card import examples
+from support import mixed_table, run_cli
 
 
 @pytest.fixture(scope="module")
@@ -114,4 +114,4 @@ def test_higher_coverage_widens_the_interval_and_too_high_unbounds_it(trained):
     record = examples(model)["low"]
     narrow, wide, unbounded = (model.predict(record, coverage=each)["interval"] for each in (0.5, 0.95, 0.9999))
     assert wide[0] < narrow[0] < model.predict(record)["prediction"] < narrow[1] < wide[1]
-    assert unbounded == [-math.inf, math.inf]
+    assert unbounded == [0, math.inf]  # No cost was negative.

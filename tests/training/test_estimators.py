@@ -7,10 +7,10 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import mixed_table
 
 from nearkin import NearkinClassifier, NearkinRegressor
 from nearkin.training import estimators
+from support import mixed_table
 
 FEATURES = ["age", "marker", "smoker", "site"]
 

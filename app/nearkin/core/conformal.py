@@ -16,6 +16,7 @@ class Calibration:
     # Sorted, worst first. By class, the conformity of its own rows; for regression, minus the scaled errors.
     scores: list[Floats]
     typical_error: float = 0.0  # For regression: steadies the scale where neighbours happen to agree.
+    least: float = float("-inf")  # For regression: 0 if no outcome was negative, so that no interval is.
     far: float = float("inf")  # Hardly any unseen row was farther than this from its nearest neighbour.
 
     def thresholds(self, coverage: float) -> Floats:
@@ -29,7 +30,7 @@ class Calibration:
         if has_labels:
             return _prediction_sets(evidence, winners, thresholds)
         half = -thresholds[0] * (evidence + self.typical_error)
-        return np.concatenate([votes - half, votes + half], axis=1)
+        return np.concatenate([np.maximum(votes - half, self.least), votes + half], axis=1)
 
 
 def _quantile(scores: Floats, share: float) -> float:

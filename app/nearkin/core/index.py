@@ -15,7 +15,10 @@ import numpy as np
 from nearkin.core.arrays import Floats, Ints, Singles
 from nearkin.core.lanes import WIDTH
 
+SLICE = 64  # Axes. A slice of a leaf fits the processor's fastest cache.
+
 _SPREAD_SAMPLE = 256
+_FEWEST_SLICED = 16
 
 
 class Index(NamedTuple):
@@ -25,6 +28,7 @@ class Index(NamedTuple):
     centre: Floats  # The float32 copies hold (number - centre) * zoom.
     zoom: float
     leaves: Singles  # (leaf, axis, lane)
+    sizes: Singles  # (leaf, slice of the numbers, lane): the sum, or sum of squares. No slices for few numbers.
     leaf_boxes: Singles  # (group, axis, low then high, lane)
     group_boxes: Singles  # (64 groups, axis, low then high, lane)
     rows: Ints  # Row numbers, point by point.
@@ -68,6 +72,7 @@ def build_index(points: Floats, mismatch: Floats, squared: bool, outcomes: Float
         centre=centre,
         zoom=zoom,
         leaves=leaves,
+        sizes=_slice_sizes(leaves[:, :numbers], squared),
         leaf_boxes=leaf_boxes,
         group_boxes=_by_lane(boxes),
         rows=rows,
@@ -112,6 +117,16 @@ def _leaf_order(points: Floats, rows: Ints, mismatch: Floats) -> Ints:
         members[:] = members[np.argpartition(points[rows[members], axis], half)]
         pending += [(start, start + half), (start + half, stop)]
     return order
+
+
+def _slice_sizes(numbers: Singles, squared: bool) -> Singles:
+    axes = numbers.shape[1]
+    slices = -(-axes // SLICE) if axes >= _FEWEST_SLICED else 0
+    sizes = np.empty((len(numbers), slices, WIDTH), np.float32)
+    for part in range(slices):
+        values = numbers[:, part * SLICE : (part + 1) * SLICE]
+        sizes[:, part] = np.einsum("lap,lap->lp", values, values) if squared else values.sum(axis=1)
+    return sizes
 
 
 def _by_lane(items: Singles) -> Singles:

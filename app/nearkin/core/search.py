@@ -45,38 +45,52 @@ def _search(fields: tuple, queries: Floats, k: int) -> tuple[Ints, Floats, Float
     waiting, room = len(queries), 2 * k + 4 * WIDTH
     while waiting:
         tile = max(1, min(waiting, _TILE, _TILE_ENTRIES // room))
+        # Few allocations, shared out: with one query, each costs as much as scanning a leaf.
+        whole = np.empty((6, tile), np.int64)
+        exact, order = np.empty((2, room)), np.empty((2, room + 1), np.int64)
         work = Workspace(
             np.empty((tile, queries.shape[1]), np.float32),
+            np.empty((tile, index.sizes.shape[1]), np.float32),
             np.empty(tile),
             np.empty(tile, np.float32),
             np.empty((tile, len(index.group_boxes) * WIDTH), np.float32),
             np.empty((tile, WIDTH), np.float32),
             np.empty((tile, room), np.float32),
             np.empty((tile, room), np.int64),
-            np.empty(tile, np.int64),
-            np.empty(tile, np.int64),
-            np.empty(tile, np.int64),
-            np.empty(tile, np.int64),
-            np.empty(tile, np.int64),
-            np.empty(WIDTH, np.float32),
+            whole[0],
+            whole[1],
+            whole[2],
+            whole[3],
+            whole[4],
+            whole[5],
+            np.empty((tile, WIDTH), np.float32),
         )
-        exact = np.empty(room)
-        overflowed = 0
-        for start in range(0, waiting, tile):
-            rows = pending[start : min(start + tile, waiting)]
-            shortlist(index, queries, rows, work, k)
-            for query in range(len(rows)):
-                if work.counts[query] == OVERFLOWED:
-                    pending[overflowed] = rows[query]
-                    overflowed += 1
-                else:
-                    points = work.points[query, : work.counts[query]]
-                    _measure(index, queries[rows[query]], points, exact)
-                    _sort(exact, points)
-                    _list_rows(index, exact, points, found, rows[query])
-        # Queries with more ties than the shortlist holds go again with more room.
-        waiting, room = overflowed, room * 8
+        waiting = _search_tiles(index, queries, pending[:waiting], work, exact, order, found)
+        room *= 8  # Queries with more ties than the shortlist holds go again with more room.
     return found.rows, found.distances, found.last_level
+
+
+@helper
+def _search_tiles(
+    index: Index, queries: Floats, pending: Ints, work: Workspace, exact: Floats, order: Ints, found: Neighbours
+) -> int:
+    """Returns how many queries overflowed, having moved them to the front of `pending`."""
+    overflowed = 0
+    for start in range(0, len(pending), len(work.counts)):
+        rows = pending[start : start + len(work.counts)]
+        shortlist(index, queries, rows, work, found.rows.shape[1])
+        for query in range(len(rows)):
+            count = work.counts[query]
+            if count == OVERFLOWED:
+                pending[overflowed] = rows[query]
+                overflowed += 1
+                continue
+            _measure(index, queries[rows[query]], work.points[query, :count], exact[0])
+            distances, points = exact[1, :count], order[0, :count]
+            _sort_roughly(exact[0, :count], work.points[query, :count], order[1, : count + 1], distances, points)
+            _sort(distances, points)
+            _list_rows(index, distances, points, found, rows[query])
+    return overflowed
 
 
 @kernel(_nrt=False, fastmath={"reassoc"})
@@ -96,11 +110,31 @@ def _measure(index: Index, query: Floats, points: Ints, distances: Floats) -> No
 
 
 @helper
+def _sort_roughly(distances: Floats, points: Ints, starts: Ints, new_distances: Floats, new_points: Ints) -> None:
+    """Deal into buckets by distance, which leaves the real sort few surprises to mispredict."""
+    low = high = distances[0]
+    for distance in distances:
+        low, high = min(low, distance), max(high, distance)
+    scale = (len(points) - 1) / (high - low + 1e-300)
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for distance in distances:
+        starts[np.uint64((distance - low) * scale) + np.uint64(1)] += 1
+    for bucket in range(len(points)):
+        starts[bucket + 1] += starts[bucket]
+    for at in range(len(points)):
+        own = np.uint64((distances[at] - low) * scale)
+        place = np.uint64(starts[own])
+        new_distances[place], new_points[place] = distances[at], points[at]
+        starts[own] += 1
+
+
+@helper
 def _sort(distances: Floats, points: Ints) -> None:
     """Shell sort, in place. Equal distances go by point, so that the order of the scan leaves no trace."""
     step = len(points)
     while step > 1:
-        step = 1 if step < 24 else step // 3 | 1
+        step = 1 if step < 200 else step // 3 | 1
         for last in range(step, len(points)):
             distance, point, at = distances[last], points[last], last
             while at >= step and (

@@ -1,7 +1,7 @@
 """The float32 pass of the search: every point that could be among a query's k nearest, or tied with them.
 
-Rounding moves a distance by at most `slack` plus a share that grows with the number of axes. The limit is
-widened by both, so the shortlist never misses a point and the exact pass alone decides the answer.
+The limit is widened by all that rounding could move a distance, so the shortlist never misses a point and
+the exact pass alone decides the answer.
 """
 
 from typing import Any, NamedTuple
@@ -11,14 +11,13 @@ import numpy as np
 from nearkin.core import lanes
 from nearkin.core.arrays import Floats, Ints, Singles
 from nearkin.core.compiling import helper
-from nearkin.core.index import Index
+from nearkin.core.index import SLICE, Index
 from nearkin.core.lanes import WIDTH
 
 OVERFLOWED = -1
 
 _EPSILON = 2.0**-23
-_LARGEST = 1e37  # Of a float32 sum that is still trusted not to have overflowed on the way.
-_AXES_BETWEEN_CHECKS = 32
+_FARTHEST = 2.0**55  # No sum of squares of such coordinates overflows float32.
 _SEED_LEAVES = 6
 
 
@@ -26,7 +25,8 @@ class Workspace(NamedTuple):
     """Room for one tile of queries. Each array has a row per query."""
 
     queries: Singles
-    slack: Floats
+    sizes: Singles  # As in the index.
+    extents: Floats  # The sum between the query and the centre.
     limits: Singles  # Sums above this cannot matter.
     group_bounds: Singles
     leaf_bounds: Singles
@@ -36,8 +36,9 @@ class Workspace(NamedTuple):
     tighten_at: Ints
     homes: Ints  # The nearest group.
     seeded: Ints  # A mask of the home leaves that were scanned first.
-    active: Ints
-    scratch: Singles
+    active: Ints  # The queries that need the current group.
+    scanning: Ints  # Those that need the current leaf.
+    partial: Singles  # Their sums over the axes so far.
 
 
 @helper
@@ -67,43 +68,88 @@ def _box_bounds(index: Index, boxes: Singles, block: int, work: Workspace, query
 
 
 @helper
-def _gaps(index: Index, leaf: int, work: Workspace, query: int, axis: int) -> Any:
-    values = lanes.load(index.leaves, (leaf * work.queries.shape[1] + axis) * WIDTH)
-    return lanes.subtract(lanes.splat(work.queries[query, axis]), values)
+def _add_differences(index: Index, leaf: int, work: Workspace, query: int, total: Any, start: int) -> Any:
+    """Add the axes from `start` on to the sums between a query and a leaf's 64 points."""
+    numbers, axes = len(index.centre), work.queries.shape[1]
+    if index.squared:
+        for axis in range(start, numbers):
+            gap = lanes.subtract(_value(work, query, axis), lanes.load(index.leaves, (leaf * axes + axis) * WIDTH))
+            total = lanes.add(total, lanes.multiply(gap, gap))
+        start = numbers
+    for axis in range(start, axes):
+        gap = lanes.subtract(_value(work, query, axis), lanes.load(index.leaves, (leaf * axes + axis) * WIDTH))
+        gap = lanes.absolute(gap)
+        total = lanes.add(total, gap if axis < numbers else _category_term(index, axis, gap))
+    return total
 
 
 @helper
-def _scan_leaf(index: Index, leaf: int, work: Workspace, query: int, k: int) -> None:
-    numbers, limit = len(index.centre), work.limits[query]
-    total = lanes.splat(np.float32(0))
-    for start in range(0, numbers, _AXES_BETWEEN_CHECKS):
-        if start and not lanes.at_most(total, limit):
-            return
-        stop = min(start + _AXES_BETWEEN_CHECKS, numbers)
-        if index.squared:
-            for axis in range(start, stop):
-                gap = _gaps(index, leaf, work, query, axis)
-                total = lanes.add(total, lanes.multiply(gap, gap))
-        else:
-            for axis in range(start, stop):
-                total = lanes.add(total, lanes.absolute(_gaps(index, leaf, work, query, axis)))
-    for axis in range(numbers, work.queries.shape[1]):
-        gap = lanes.absolute(_gaps(index, leaf, work, query, axis))
-        total = lanes.add(total, _category_term(index, axis, gap))
+def _slice_sums(index: Index, leaf: int, work: Workspace, query: int, part: int) -> Any:
+    """The sums over one slice of many numbers, in a third to a half fewer operations than by differences.
 
-    near = lanes.at_most(total, limit)
-    if not near:
-        return
-    lanes.store(work.scratch, 0, total)
-    count = work.counts[query]
+    (p - q)² is p² + q² - 2pq, and |p - q| is p + q - 2 min(p, q). Only the last terms need the pair.
+    """
+    slices, axes = index.sizes.shape[1], work.queries.shape[1]
+    start, stop = part * SLICE, min((part + 1) * SLICE, len(index.centre))
+    shared = lanes.splat(np.float32(0))
+    if index.squared:
+        for axis in range(start, stop):
+            points = lanes.load(index.leaves, (leaf * axes + axis) * WIDTH)
+            shared = lanes.add(shared, lanes.multiply(_value(work, query, axis), points))
+    else:
+        for axis in range(start, stop):
+            points = lanes.load(index.leaves, (leaf * axes + axis) * WIDTH)
+            shared = lanes.add(shared, lanes.minimum(points, _value(work, query, axis)))
+    sizes = lanes.add(lanes.load(index.sizes, (leaf * slices + part) * WIDTH), lanes.splat(work.sizes[query, part]))
+    return lanes.add(sizes, lanes.multiply(shared, lanes.splat(np.float32(-2))))
+
+
+@helper
+def _value(work: Workspace, query: int, axis: int) -> Any:
+    return lanes.splat(work.queries[np.uint64(query), np.uint64(axis)])  # Unsigned: no test for a negative index.
+
+
+@helper
+def _scan_leaf(index: Index, leaf: int, work: Workspace, scanning: int, k: int) -> None:
+    """Measure a leaf against the first `scanning` queries of `work.scanning`.
+
+    One slice serves all the queries while it is in the fastest cache. A query drops out as soon as all 64
+    of its sums are past its limit.
+    """
+    slices, zero = index.sizes.shape[1], lanes.splat(np.float32(0))
+    for part in range(slices):
+        remaining = 0
+        for at in range(scanning):
+            query = work.scanning[at]
+            total = _slice_sums(index, leaf, work, query, part)
+            if part:
+                total = lanes.add(total, lanes.load(work.partial, query * WIDTH))
+            if lanes.at_most(total, work.limits[query]):
+                lanes.store(work.partial, query * WIDTH, total)
+                work.scanning[remaining] = query
+                remaining += 1
+        scanning = remaining
+    for at in range(scanning):
+        query = work.scanning[at]
+        total = lanes.load(work.partial, query * WIDTH) if slices else zero
+        total = _add_differences(index, leaf, work, query, total, len(index.centre) if slices else 0)
+        near = lanes.at_most(total, work.limits[query])
+        if near:
+            lanes.store(work.partial, query * WIDTH, total)
+            _append(index, leaf, work, query, near, k)
+
+
+@helper
+def _append(index: Index, leaf: int, work: Workspace, query: int, near: int, k: int) -> None:
+    count = np.uint64(work.counts[query])
+    sums, points, partial = work.sums[query], work.points[query], work.partial[query]
     while near:
         lane = lanes.lowest_bit(near)
         near &= near - 1
-        work.sums[query, count] = work.scratch[lane]
-        work.points[query, count] = leaf * WIDTH + lane
-        count += 1
+        sums[count], points[count] = partial[np.uint64(lane)], leaf * WIDTH + lane
+        count += np.uint64(1)
     work.counts[query] = count
-    if count >= work.tighten_at[query]:
+    if work.counts[query] >= work.tighten_at[query]:
         _tighten(index, work, query, k)
 
 
@@ -117,15 +163,30 @@ def _count_at_most(work: Workspace, query: int, limit: float) -> int:
 
 
 @helper
+def _widened(index: Index, work: Workspace, query: int, total: float) -> float:
+    """A point measured beyond the result is truly farther than every point measured within `total`."""
+    size, share = work.extents[query], (work.queries.shape[1] + 8) * _EPSILON
+    # Slices cancel, so they err in proportion to the coordinates and not to the distance.
+    cancelled = 8 * share * size if index.sizes.shape[1] else 0.0
+    total = (total + cancelled) * (1 + 16 * share)
+    # The rest is from rounding the coordinates to float32, and from sums too small for it.
+    if index.squared:
+        total = (np.sqrt(total) + 4 * _EPSILON * np.sqrt(size) + 1e-15) ** 2
+    else:
+        total += 4 * _EPSILON * size + 1e-15
+    return float(total + cancelled)
+
+
+@helper
 def _tighten(index: Index, work: Workspace, query: int, k: int) -> None:
     """Lower the limit to just above the k-th sum, found by bisection, and drop the points beyond it."""
     count = work.counts[query]
     lanes.store(work.sums, query * work.sums.shape[1] + count, lanes.splat(np.float32(np.nan)))
     low, high = 0.0, float(work.limits[query])
-    if high > _LARGEST:
+    if high == np.inf:
         high = 0.0
         for at in range(count):
-            high = max(high, min(float(work.sums[query, at]), _LARGEST))
+            high = max(high, float(work.sums[query, at]))
     within = _count_at_most(work, query, high)
     if within >= k:
         while within > k + (k >> 3) and high - low > high * 0.004 + 1e-30:
@@ -134,9 +195,7 @@ def _tighten(index: Index, work: Workspace, query: int, k: int) -> None:
             enough = within_middle >= k
             low, high = (low, middle) if enough else (middle, high)
             within = within_middle if enough else within
-        widen = 1 + (work.queries.shape[1] + 8) * 4 * _EPSILON
-        reach = ((np.sqrt(high) if index.squared else high) + work.slack[query]) * widen
-        limit = min(work.limits[query], np.float32(reach * reach if index.squared else reach))
+        limit = min(work.limits[query], np.float32(_widened(index, work, query, high)))
         work.limits[query] = limit
         kept = 0
         for at in range(count):
@@ -163,16 +222,28 @@ def _least(bounds: Singles, query: int, count: int) -> int:
 
 
 @helper
-def _begin(index: Index, values: Floats, row: int, work: Workspace, query: int, k: int) -> None:
-    """Load a query and scan its nearest few leaves, so that the sweep starts with a tight limit."""
-    size = 0.0
-    for axis in range(values.shape[1]):
-        value = values[row, axis]
-        if axis < len(index.centre):
-            value = (value - index.centre[axis]) * index.zoom
-            size += value * value if index.squared else abs(value)
-        work.queries[query, axis] = value
-    work.slack[query] = 4 * _EPSILON * (np.sqrt(size) if index.squared else size) + 1e-15
+def _load_query(index: Index, values: Floats, work: Workspace, query: int) -> None:
+    numbers, slices = len(index.centre), index.sizes.shape[1]
+    extent = 0.0
+    for axis in range(numbers):
+        value = (values[axis] - index.centre[axis]) * index.zoom
+        extent += value * value if index.squared else abs(value)
+        work.queries[query, axis] = min(max(value, -_FARTHEST), _FARTHEST)
+    for axis in range(numbers, len(values)):
+        work.queries[query, axis] = values[axis]
+    # A query that was cut short rules nothing out.
+    work.extents[query] = extent if extent < (_FARTHEST**2 if index.squared else _FARTHEST) else np.inf
+    for part in range(slices):
+        size = 0.0
+        for axis in range(part * SLICE, min((part + 1) * SLICE, numbers)):
+            value = float(work.queries[query, axis])
+            size += value * value if index.squared else value
+        work.sizes[query, part] = size
+
+
+@helper
+def _begin(index: Index, work: Workspace, query: int, k: int) -> None:
+    """Scan a query's nearest few leaves, so that the sweep starts with a tight limit."""
     work.limits[query] = np.inf
     work.counts[query] = work.seeded[query] = home = 0
     work.tighten_at[query] = k
@@ -189,7 +260,8 @@ def _begin(index: Index, values: Floats, row: int, work: Workspace, query: int, 
         lane = _least(work.leaf_bounds, query, leaves)
         if work.leaf_bounds[query, lane] > work.limits[query] or work.seeded[query] >> lane & 1:
             break
-        _scan_leaf(index, home * WIDTH + lane, work, query, k)
+        work.scanning[0] = query
+        _scan_leaf(index, home * WIDTH + lane, work, 1, k)
         work.seeded[query] |= 1 << lane
         work.leaf_bounds[query, lane] = np.inf
 
@@ -198,7 +270,8 @@ def _begin(index: Index, values: Floats, row: int, work: Workspace, query: int, 
 def shortlist(index: Index, values: Floats, rows: Ints, work: Workspace, k: int) -> None:
     """Fill `work` for these rows of `values`. Each leaf is read once for all the queries that need it."""
     for query in range(len(rows)):
-        _begin(index, values, rows[query], work, query, k)
+        _load_query(index, values[rows[query]], work, query)
+        _begin(index, work, query, k)
     for group in range(len(index.leaf_boxes)):
         active = wanted = 0
         for query in range(len(rows)):
@@ -220,10 +293,12 @@ def shortlist(index: Index, values: Floats, rows: Ints, work: Workspace, k: int)
         while wanted:
             lane = lanes.lowest_bit(wanted)
             wanted &= wanted - 1
+            scanning = 0
             for at in range(active):
                 query = work.active[at]
-                if work.leaf_bounds[query, lane] <= work.limits[query]:
-                    _scan_leaf(index, group * WIDTH + lane, work, query, k)
+                work.scanning[scanning] = query
+                scanning += work.leaf_bounds[query, lane] <= work.limits[query]
+            _scan_leaf(index, group * WIDTH + lane, work, scanning, k)
     for query in range(len(rows)):
         if work.counts[query] > k:
             _tighten(index, work, query, k)

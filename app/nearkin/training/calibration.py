@@ -18,5 +18,6 @@ def calibrate(parts: list[Estimates], outcomes: Floats, classes: int, coverage: 
         scores = [np.sort(estimates.evidence[outcomes == label, label]) for label in range(classes)]
         return Calibration(coverage, scores, far=far)
     errors = np.abs(estimates.votes[:, 0] - outcomes)
+    least = 0.0 if outcomes.min() >= 0 else -np.inf
     typical = float(errors.mean()) or 1.0
-    return Calibration(coverage, [np.sort(-errors / (estimates.evidence[:, 0] + typical))], typical, far)
+    return Calibration(coverage, [np.sort(-errors / (estimates.evidence[:, 0] + typical))], typical, least, far)

@@ -13,15 +13,9 @@ from nearkin.training.selection import Selection
 def cv_scores(selection: Selection, parts: list[Estimates], truth: Floats, positive: int | None) -> dict[str, Any]:
     grid, (space, weighting, k) = selection.grid, selection.at
     sizes = np.array([len(fold) for fold in selection.folds])[:, None, None, None]
-    by_fold = {"rmse": np.sqrt(selection.losses / sizes)}
-    means = {"rmse": np.sqrt(selection.losses.sum(axis=0) / sizes.sum())}
-    if positive is not None:
-        by_fold = {"accuracy": selection.hits / sizes}
-        means = {
-            "accuracy": by_fold["accuracy"].mean(axis=0),
-            "brier": selection.losses.sum(axis=0) / sizes.sum(),
-        }
-    ((name, folds),) = by_fold.items()
+    errors = selection.losses / sizes
+    name, folds = ("rmse", np.sqrt(errors)) if positive is None else ("accuracy", selection.hits / sizes)
+    means = {name: folds.mean(axis=0)} | ({} if positive is None else {"brier": errors.mean(axis=0)})
 
     def at(*index: int) -> dict[str, float]:
         spread = {"std": float(folds[(slice(None), *index)].std())}

@@ -50,7 +50,7 @@ function probabilities(result) {
 
 function setInWords({ labels, coverage }, result) {
   const set = ranked(result).map(([label]) => label).filter((label) => result.prediction_set.includes(label));
-  const promise = `Sets like this are made to hold the true class ${percent(coverage)} of the time.`;
+  const promise = `Prediction sets are made to hold the true class ${percent(coverage)} of the time.`;
   if (set.length === 1) return [make("b", {}, `The prediction set holds only ${set[0]}.`), ` ${promise}`];
   const holdsAll = set.length === labels.length && set.length > 2;
   const verdict = holdsAll ? "no class can be ruled out" : `it could be ${listed(set, "disjunction")}`;
@@ -67,6 +67,6 @@ function intervalInWords({ coverage }, result) {
   if (low === null || high === null) return "There were too few training rows to put an interval around this value.";
   return [
     make("b", {}, `Likely between ${number(low, digits(result))} and ${number(high, digits(result))}.`),
-    ` Intervals like this are made to hold the true value ${percent(coverage)} of the time.`,
+    ` Intervals are made to hold the true value ${percent(coverage)} of the time.`,
   ];
 }
