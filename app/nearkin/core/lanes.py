@@ -5,6 +5,7 @@ stay in registers, and LLVM splits the vector to suit whichever processor it com
 """
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -58,9 +59,26 @@ def _store(builder: Any, array: Any, offset: Any, lanes: Any) -> Any:
     return offset
 
 
-def _absolute(builder: Any, lanes: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{WIDTH}f32"), [lanes])  # type: ignore[no-untyped-call]
+def _absolute(builder: Any, vector: Any) -> Any:
+    name = f"llvm.fabs.v{vector.type.count}{vector.type.element.intrinsic_name}"
+    kind = ir.FunctionType(vector.type, [vector.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])  # type: ignore[no-untyped-call]
+
+
+def _sum_of_gaps(squared: bool, builder: Any, first: Any, second: Any, count: Any) -> Any:
+    """Four axes at a time, then the rest. LLVM's own choice is 16, which leaves most short sums to the rest."""
+    whole = builder.and_(count, count.type(-4))
+    parts = []
+    for width, start, stop in (4, count.type(0), whole), (1, whole, count):
+        kind = ir.VectorType(ir.DoubleType(), width)
+        total = cgutils.alloca_once_value(builder, kind(None))
+        with cgutils.for_range_slice(builder, start, stop, count.type(width)) as (axis, _):
+            ends = (builder.bitcast(builder.gep(array, [axis]), kind.as_pointer()) for array in (first, second))
+            gap = builder.fsub(*(builder.load(end, align=8) for end in ends))
+            term = builder.fmul(gap, gap) if squared else _absolute(builder, gap)
+            builder.store(builder.fadd(builder.load(total), term), total)
+        parts += [builder.extract_element(builder.load(total), count.type(lane)) for lane in range(width)]
+    return reduce(builder.fadd, parts)
 
 
 def _at_most(builder: Any, lanes: Any, limit: Any) -> Any:
@@ -84,3 +102,7 @@ minimum = _instruction(_LANES, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y
 at_most = _instruction(types.int64, _at_most, 2)
 count_bits = _instruction(types.int64, lambda b, mask: b.ctpop(mask), 1)
 lowest_bit = _instruction(types.int64, lambda b, mask: b.cttz(mask, ir.IntType(1)(0)), 1)
+
+# Over the first `count` values of two float64 arrays, in one fixed order on every processor.
+sum_of_gaps = _instruction(types.float64, partial(_sum_of_gaps, False), 3)
+sum_of_squared_gaps = _instruction(types.float64, partial(_sum_of_gaps, True), 3)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,7 @@ class Screen:
         self._features = features
         declared = np.array([feature.declared or (-np.inf, np.inf) for feature in features], np.float64)
         self._limits = np.concatenate([ranges.seen, ranges.plausible, declared], axis=1)
-        self._verdicts: dict[tuple[int, int, bool], Notice | Problem] = {}
+        self._verdict = cache(self._write_verdict)
 
     def check(
         self, records: Records, extrapolate: bool
@@ -42,24 +43,28 @@ class Screen:
 
         grades[list(problems)] = _FINE
         problems = dict(problems)
-        for row in np.flatnonzero((grades == _MISSING).all(axis=1)).tolist():
-            problems[row] = [Problem((), "Every feature is null. At least one must be measured.", "all_missing")]
-            grades[row] = _FINE
-        rows, columns = np.nonzero(grades)
-        for row, column, grade in zip(rows.tolist(), columns.tolist(), grades[rows, columns].tolist(), strict=True):
-            key = (column, grade, extrapolate)
-            verdict = self._verdicts.get(key) or self._verdicts.setdefault(key, self._verdict(*key))
-            if isinstance(verdict, Problem):
-                problems.setdefault(row, []).append(verdict)
+        by_grades: dict[bytes, tuple[list[Notice], list[Problem]]] = {}  # Rows tend to go wrong alike.
+        for row in np.flatnonzero(grades.any(axis=1)).tolist():
+            key = grades[row].tobytes()
+            warnings, refusals = by_grades.get(key) or by_grades.setdefault(key, self._judge(key, extrapolate))
+            if refusals:
+                problems[row] = refusals
             else:
-                notices.setdefault(row, []).append(verdict)
+                notices[row] = warnings.copy()
         if problems:
             values = values.copy()
             values[list(problems)] = np.nan
-            notices = {row: found for row, found in notices.items() if row not in problems}
         return values, notices, problems
 
-    def _verdict(self, column: int, grade: int, extrapolate: bool) -> Notice | Problem:
+    def _judge(self, grades: bytes, extrapolate: bool) -> tuple[list[Notice], list[Problem]]:
+        if grades.count(_MISSING) == len(grades):
+            return [], [Problem((), "Every feature is null. At least one must be measured.", "all_missing")]
+        found = [self._verdict(column, grade, extrapolate) for column, grade in enumerate(grades) if grade]
+        return [each for each in found if isinstance(each, Notice)], [
+            each for each in found if isinstance(each, Problem)
+        ]
+
+    def _write_verdict(self, column: int, grade: int, extrapolate: bool) -> Notice | Problem:
         feature = self._features[column]
         name = feature.name
         seen, plausible, declared = (f"{low:.6g} to {high:.6g}" for low, high in self._limits[column].reshape(3, 2))

@@ -1,13 +1,13 @@
 """Exact nearest neighbours, the same for a query whether it comes alone or in a batch."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.core.arrays import Floats, Ints
 from nearkin.core.compiling import helper, kernel
 from nearkin.core.index import Index
-from nearkin.core.lanes import WIDTH
+from nearkin.core.lanes import WIDTH, sum_of_gaps, sum_of_squared_gaps
 from nearkin.core.shortlist import OVERFLOWED, Workspace, shortlist
 
 TIE_TOLERANCE = 1e-9  # Distances this close, relatively, differ by rounding alone.
@@ -28,17 +28,17 @@ class Neighbours(NamedTuple):
 
 def search(index: Index, queries: Floats, k: int) -> Neighbours:
     """`k` is at most the number of rows, and `queries` is contiguous."""
-    return Neighbours(*_search(tuple(index), queries, k))
+    # Made here, because an array takes several times longer to come out of numba than to go in.
+    rows, distances = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
+    last_level = np.zeros((len(queries), index.columns + 1))
+    _search(index[:], queries, rows, distances, last_level)
+    return Neighbours(rows, distances, last_level)
 
 
 @kernel()
-def _search(fields: tuple, queries: Floats, k: int) -> tuple[Ints, Floats, Floats]:  # type: ignore[type-arg]
+def _search(fields: Any, queries: Floats, rows: Ints, distances: Floats, last_level: Floats) -> None:
     index = Index(*fields)  # A plain tuple crosses into numba several times faster than a named one.
-    found = Neighbours(
-        np.empty((len(queries), k), np.int64),
-        np.empty((len(queries), k)),
-        np.zeros((len(queries), index.columns + 1)),
-    )
+    found, k = Neighbours(rows, distances, last_level), rows.shape[1]
     pending = np.empty(len(queries), np.int64)
     for row in range(len(queries)):
         pending[row] = row
@@ -67,7 +67,6 @@ def _search(fields: tuple, queries: Floats, k: int) -> tuple[Ints, Floats, Float
         )
         waiting = _search_tiles(index, queries, pending[:waiting], work, exact, order, found)
         room *= 8  # Queries with more ties than the shortlist holds go again with more room.
-    return found.rows, found.distances, found.last_level
 
 
 @helper
@@ -93,17 +92,12 @@ def _search_tiles(
     return overflowed
 
 
-@kernel(_nrt=False, fastmath={"reassoc"})
+@helper
 def _measure(index: Index, query: Floats, points: Ints, distances: Floats) -> None:
     numbers = len(index.centre)
     for at in range(len(points)):
-        point, total = index.points[points[at]], 0.0
-        if index.squared:
-            for axis in range(numbers):
-                total += (query[axis] - point[axis]) * (query[axis] - point[axis])
-        else:
-            for axis in range(numbers):
-                total += abs(query[axis] - point[axis])
+        point = index.points[np.uint64(points[at])]
+        total = sum_of_squared_gaps(query, point, numbers) if index.squared else sum_of_gaps(query, point, numbers)
         for axis in range(len(index.costs)):
             total += index.costs[axis] * (query[numbers + axis] != point[numbers + axis])
         distances[at] = np.sqrt(total) if index.squared else total

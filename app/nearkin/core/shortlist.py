@@ -110,7 +110,7 @@ def _value(work: Workspace, query: int, axis: int) -> Any:
 
 
 @helper
-def _scan_leaf(index: Index, leaf: int, work: Workspace, scanning: int, k: int) -> None:
+def _scan_leaf(index: Index, leaf: int, work: Workspace, scanning: Any, k: int) -> None:
     """Measure a leaf against the first `scanning` queries of `work.scanning`.
 
     One slice serves all the queries while it is in the fastest cache. A query drops out as soon as all 64
@@ -261,7 +261,7 @@ def _begin(index: Index, work: Workspace, query: int, k: int) -> None:
         if work.leaf_bounds[query, lane] > work.limits[query] or work.seeded[query] >> lane & 1:
             break
         work.scanning[0] = query
-        _scan_leaf(index, home * WIDTH + lane, work, 1, k)
+        _scan_leaf(index, home * WIDTH + lane, work, np.int64(1), k)  # A literal would compile it twice.
         work.seeded[query] |= 1 << lane
         work.leaf_bounds[query, lane] = np.inf
 

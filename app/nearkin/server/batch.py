@@ -16,6 +16,7 @@ from nearkin.errors import LimitError
 from nearkin.server.options import PredictOptions
 from nearkin.server.responses import JSON, encode
 from nearkin.server.service import Service
+from nearkin.tables.plain import plain_numbers
 from nearkin.tables.reader import Chunk, ReadOptions, Table, open_table
 from nearkin.tables.records import RecordReader
 from nearkin.tables.results import result_header, result_lines
@@ -33,9 +34,12 @@ def answer_batch(
 ) -> Response:
     max_rows = service.settings.max_batch_rows
     max_reply = max(_REPLY_PER_BODY * service.settings.max_body_bytes, _LEAST_REPLY_LIMIT)
-    parts, size, refused = [], 0, 0
+    names, parts, size, refused = list[str](), list[bytes](), 0, 0
     with ExitStack() as stack:
-        if reads_csv:
+        if reads_csv and not writes_csv and (numbers := plain_numbers(body, model.features)) is not None:
+            check_rows(len(numbers), max_rows)
+            blocks = _blocks(model.parser.numbers(numbers), model)
+        elif reads_csv:
             open_body = partial(open_table, body, ReadOptions(), [feature.name for feature in model.features])
             if max(body.count(b"\n"), body.count(b"\r")) > max_rows + 1:
                 # Read through first, so that a batch over the limit is neither answered nor counted.
@@ -44,7 +48,7 @@ def answer_batch(
             table = stack.enter_context(open_body())
             names, blocks = table.names, _csv_blocks(table, model, max_rows)
         else:
-            names, blocks = [], _json_blocks(model.parser.json_records(body, max_rows), model)
+            blocks = _blocks(model.parser.json_records(body, max_rows), model)
         for records, given in blocks:
             answers = service.answer(model, records, options)
             for row in sorted(answers.problems)[max(0, EXPLAINED_ROWS - refused) :]:
@@ -65,7 +69,7 @@ def answer_batch(
     return Response(b"".join([b'{"results":[', *parts, b"],", closing]), media_type=JSON)
 
 
-def _json_blocks(records: Records, model: Model) -> Iterator[Block]:
+def _blocks(records: Records, model: Model) -> Iterator[Block]:
     step = max(1, _BLOCK_CELLS // max(len(model.features), model.target.classes, 20))
     for start in range(0, len(records.values), step):
         problems = {row - start: found for row, found in records.problems.items() if start <= row < start + step}

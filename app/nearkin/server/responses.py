@@ -26,8 +26,14 @@ class Refused(HTTPException):
         self.loc = loc
 
 
+class _JsonResponse(Response):
+    def __init__(self, body: bytes) -> None:  # Without the general one's work on headers, which a prediction notices.
+        self.status_code, self.body, self.background = 200, body, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+
+
 def json_response(content: Any) -> Response:
-    return Response(encode(content), media_type=JSON)
+    return _JsonResponse(encode(content))
 
 
 def error_response(path: str, error: NearkinError | HTTPException) -> Response:

@@ -1,8 +1,10 @@
 """Starting uvicorn, with one process or several."""
 
+import ctypes
 import gc
 import logging.config
 import os
+import platform
 import socket
 import sys
 import tempfile
@@ -17,8 +19,10 @@ from nearkin.server.logs import LOG_CONFIG, logger
 from nearkin.server.process import Config, Server, Supervisor
 from nearkin.server.registry import Registry
 from nearkin.server.settings import Settings
+from nearkin.server.transport import Protocol
 
 _BACKLOG = 2048
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def run(settings: Settings) -> None:
@@ -69,7 +73,7 @@ def _config(settings: Settings, factory: Any) -> Config:
         access_log=False,  # It would log query strings.
         proxy_headers=False,
         server_header=False,
-        http="httptools",
+        http=Protocol,
         ws="none",
         timeout_keep_alive=75,  # Longer than a proxy keeps an idle connection, so that the proxy closes first.
         timeout_lame_duck=settings.drain_seconds,
@@ -91,4 +95,13 @@ def _app(settings: Settings, registry: Registry) -> Any:
     app = create_app(settings, registry)
     gc.freeze()  # Otherwise each full collection walks all of numba, and stalls requests for 100 ms.
     sys.setswitchinterval(0.001)  # A request waits for the GIL several times while a batch runs.
+    _keep_freed_memory()
     return app
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks straight back to the system, and every batch then pays to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 4 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 32 * 2**20)

@@ -12,6 +12,8 @@ from nearkin.tables.header import looks_like_data
 from nearkin.tables.names import NameIndex, listing
 from nearkin.tables.reader import Chunk, Table
 
+_CELLS_NAMED = 3  # Of the unreadable ones in a row.
+
 
 class RecordReader:
     """Binds a table's columns to features. It keeps no hold on the table, so it can be sent to workers."""
@@ -33,7 +35,9 @@ class RecordReader:
 
         problems = {row: [Problem((), message, "ragged_row")] for row, message in chunk.ragged.items()}
         unreadable = np.isinf(values)
-        for row, index in np.argwhere(unreadable).tolist() if unreadable.any() else ():
+        if unreadable.any():
+            unreadable &= unreadable.cumsum(axis=1) <= _CELLS_NAMED
+        for row, index in np.argwhere(unreadable).tolist():
             if row not in chunk.ragged:
                 feature, position, rules = self._columns[index]
                 complaint = rules.complaint(chunk.rows[row][position])
