@@ -33,14 +33,14 @@ def peers(points, power, kind):
     flat = faiss.IndexFlat(points.shape[1], faiss.METRIC_L2 if power == 2 else faiss.METRIC_L1)
     flat.add(points.astype(np.float32))
     brute = NearestNeighbors(n_neighbors=K, algorithm="brute", p=power).fit(points)
-    found = {"faiss": lambda q: flat.search(q.astype(np.float32), K), "scikit-learn": brute.kneighbors}
+    found = {"faiss": lambda q: flat.search(q, K), "scikit-learn": brute.kneighbors}
     if points.shape[1] <= TREE_FEATURES or kind == "clustered":
         tree = cKDTree(points)
         found["cKDTree"] = lambda q: tree.query(q, K, p=power)
     return found
 
 
-def seconds_per_call(function, batches, budget=0.15):
+def seconds_per_call(function, batches, budget=0.1):
     """The best of up to three passes. A slow pass stops early."""
     best, spent = np.inf, 0.0
     for _ in range(3):
@@ -62,7 +62,7 @@ def main(shapes):
     print("| Rows x features | Data | Distance | One query | Batch |\n|---|---|---|---|---|")
     for (rows, features), kind in itertools.product(shapes, KINDS):
         points, queries = np.split(make_points(kind, rows + 1000, features, random), [rows])
-        batch = queries[: 1000 if rows * features < 1e7 else 200]
+        batch = queries[: 1000 if rows * features < 5e6 else 200 if rows * features < 1e8 else 40]
         for power, distance in (2, "Euclidean"), (1, "Manhattan"):
             index = build_index(points, np.empty(0), power == 2, np.zeros(rows), 0)
             others = peers(points, power, kind)
@@ -71,7 +71,11 @@ def main(shapes):
             cells = []
             for batches in np.split(queries[:200], 200), [batch]:
                 ours = seconds_per_call(lambda q, index=index: search(index, q, K), batches)
-                times = {name: seconds_per_call(function, batches) for name, function in others.items()}
+                singles = [batch.astype(np.float32) for batch in batches]  # faiss's own type.
+                times = {
+                    name: seconds_per_call(function, singles if name == "faiss" else batches)
+                    for name, function in others.items()
+                }
                 best = min(times, key=times.get)
                 ratios.append(times[best] / ours)
                 cells.append(f"{ratios[-1]:.1f}x {best} ({ours / len(batches[0]) * 1e6:,.1f} µs)")

@@ -26,7 +26,7 @@ from made_up import NEARKIN
 
 HERE = Path(__file__).parent
 
-ROUNDS, SECONDS = 3, 4
+ROUNDS, SECONDS = 5, 3
 JSON, INFER = "application/json", "/v2/models/wdbc/infer"
 
 

@@ -1,5 +1,6 @@
 """The `nearkin` command. Each command imports what it needs when it runs, so that help appears at once."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -34,6 +35,7 @@ def _root(
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Labels may be in any script, whatever the locale.
+    gc.set_threshold(50_000)  # Imports and tables make many objects and next to no garbage.
     try:
         app(arguments, prog_name="nearkin")
     except NearkinError as error:

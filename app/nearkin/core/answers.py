@@ -1,7 +1,9 @@
 """The answers to a batch of records, column by column, and as one reply per record."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
+from typing import Any
 
 from nearkin.core.arrays import Flags, Floats, Ints
 from nearkin.core.replies import Classification, Notice, Refusal, RefusedRow, Regression
@@ -22,21 +24,26 @@ class Answers:
     problems: dict[int, list[Problem]]
 
     def results(self) -> list[Result]:
-        labels, notices = self.labels, self.notices
-        rows = enumerate(zip(self.votes.tolist(), self.winners.tolist(), self.bounds.tolist(), strict=True))
-        results: list[Result]
+        """For encoding, not for changing: results share their lists."""
+        labels, votes, no_warnings = self.labels, self.votes.tolist(), list[Notice]()
+        results: list[Any]
         if labels is None:
-            results = [Regression(votes[0], ends, notices.get(row, [])) for row, (votes, _, ends) in rows]
+            pairs = zip(votes, self.bounds.tolist(), strict=True)
+            results = [Regression(value, ends, no_warnings) for (value,), ends in pairs]
         else:
+            sets = self.bounds.view(f"V{len(labels)}").ravel().tolist()  # A row's flags as bytes.
+            # `strict` would double the cost of these lines.
             results = [
-                Classification(
-                    labels[winner],
-                    dict(zip(labels, votes)),  # noqa: B905 (`strict` doubles the cost of this hot line)
-                    [*compress(labels, in_set)],
-                    notices.get(row, []),
-                )
-                for row, (votes, winner, in_set) in rows
+                Classification(labels[winner], dict(zip(labels, shares)), _members(labels, flags), no_warnings)  # noqa: B905
+                for shares, winner, flags in zip(votes, self.winners.tolist(), sets)  # noqa: B905
             ]
+        for row, notices in self.notices.items():
+            results[row].warnings = notices
         for row, problems in self.problems.items():
             results[row] = RefusedRow(Refusal(problems))
         return results
+
+
+@lru_cache(1024)
+def _members(labels: tuple[str, ...], flags: bytes) -> list[str]:
+    return list(compress(labels, flags))

@@ -11,11 +11,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _ALWAYS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile at the first call, release the GIL, and keep the machine code on disk."""
+def kernel(brief: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """Compile at the first call, and keep the machine code on disk.
+
+    A kernel releases the GIL unless it is `brief`, which means quicker than the wait to get it back.
+    """
 
     def compile_lazily(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, **_ALWAYS, **options)(function)
+        compiled = numba.njit(nogil=not brief, **_ALWAYS, **options)(function)
         with suppress(RuntimeError):  # No writable cache folder: compile at each start instead.
             compiled.enable_caching()
         return cast(Function, compiled)

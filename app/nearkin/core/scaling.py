@@ -29,7 +29,7 @@ class Scaler:
         return _scale(values, self.numeric, self.categorical, self.fill, self.centre, self.factor, self.components)
 
 
-@kernel()
+@kernel(brief=True)
 def _scale(
     values: Floats,
     numeric: Ints,

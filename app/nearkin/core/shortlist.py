@@ -18,7 +18,7 @@ OVERFLOWED = -1
 
 _EPSILON = 2.0**-23
 _FARTHEST = 2.0**55  # No sum of squares of such coordinates overflows float32.
-_SEED_LEAVES = 6
+_SEED_LEAVES = 4
 
 
 class Workspace(NamedTuple):

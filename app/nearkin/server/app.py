@@ -3,27 +3,34 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 from fastapi import FastAPI
-from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import ASGIApp
 
-from nearkin.errors import NearkinError
 from nearkin.server.guard import HAS_KEY, Guard
 from nearkin.server.inference import InferenceRoutes
 from nearkin.server.intake import Intake
 from nearkin.server.openapi import build_document
 from nearkin.server.page import PageRoutes
 from nearkin.server.registry import Registry
-from nearkin.server.responses import error_response, json_response
+from nearkin.server.responses import json_response
 from nearkin.server.route import Route
 from nearkin.server.routes import NativeRoutes
 from nearkin.server.service import Service
 from nearkin.server.settings import Settings
 from nearkin.server.telemetry import Telemetry
+
+
+class _App(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Only our own. The guard shapes every error, so FastAPI's five default layers would just cost time."""
+        app: ASGIApp = self.router
+        for middleware, arguments, options in reversed(self.user_middleware):
+            app = middleware(app, *arguments, **options)
+        return app
 
 
 def create_app(settings: Settings, registry: Registry) -> FastAPI:
@@ -35,16 +42,12 @@ def create_app(settings: Settings, registry: Registry) -> FastAPI:
         yield
         watching.cancel()
 
-    async def refuse(request: Request, error: Any) -> Response:
-        return error_response(request.scope["path"], error)
-
     async def openapi(request: Request) -> Response:
         return json_response(await asyncio.to_thread(build_document, service, request.scope[HAS_KEY]))
 
-    app = FastAPI(
+    app = _App(
         openapi_url=None,
         lifespan=lifespan,
-        exception_handlers={NearkinError: refuse, HTTPException: refuse},
         # FastAPI's own telemetry would record query strings and exception messages.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )

@@ -6,9 +6,11 @@ import os
 import re
 import time
 
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nearkin.errors import NearkinError
 from nearkin.server.logs import logger
 from nearkin.server.responses import Refused, error_response
 from nearkin.server.settings import Settings
@@ -58,9 +60,11 @@ class Guard:
             return send(message)
 
         try:
-            refusal = self._refusal(scope, headers)
-            app = error_response(scope["path"], refusal) if refusal else self._app
-            await app(scope, receive, send_with_id)
+            try:
+                self._admit(scope, headers)
+                await self._app(scope, receive, send_with_id)
+            except (NearkinError, HTTPException) as error:
+                await error_response(scope["path"], error)(scope, receive, send_with_id)
         except ClientDisconnect:
             status = 499
         except Exception:
@@ -77,18 +81,18 @@ class Guard:
             fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 3)}
             logger.info("Request", extra={"fields": fields | {"request_id": request_id.decode()}})
 
-    def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> Refused | None:
+    def _admit(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
         path = scope["path"]
         if self._hosts is not None and path not in PROBES:
             host = _HOST.fullmatch(headers.get(b"host", b"").lower())
             if not host or host[1] not in self._hosts:
                 message = "This server does not answer to that Host name. Add it to NEARKIN_ALLOWED_HOSTS."
-                return Refused(400, message, ("header", "host"))
+                raise Refused(400, message, ("header", "host"))
         scope[HAS_KEY] = self._key is None or self._has_key(self._key, headers)
         if scope[HAS_KEY] or path in _OPEN or path.startswith(_OPEN_PREFIX):
-            return None
+            return
         message = "Send the API key as `Authorization: Bearer KEY` or `X-API-Key: KEY`."
-        return Refused(401, message, ("header", "authorization"), {"WWW-Authenticate": "Bearer"})
+        raise Refused(401, message, ("header", "authorization"), {"WWW-Authenticate": "Bearer"})
 
     @staticmethod
     def _has_key(key: bytes, headers: dict[bytes, bytes]) -> bool:

@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
 
 from nearkin.errors import LimitError
 from nearkin.server.responses import Refused
 from nearkin.server.settings import Settings
+
+Made = TypeVar("Made")
 
 _SMALL_BODY = 4096
 _LEAST_CHARGE = 256 * 1024  # So that the number of waiting requests is bounded too.
@@ -24,7 +26,7 @@ class Intake:
         self._small_body = min(_SMALL_BODY, settings.max_body_bytes)
         self._waiting = 0
 
-    async def run(self, request: Request, work: Callable[[bytes], Response], quick: bool) -> Response:
+    async def run(self, request: Request, work: Callable[[bytes], Made], quick: bool) -> Made:
         """Call `work` on the body: at once if it is `quick` and the body is small, else on a thread."""
         part, more = await _receive(request) if quick else (b"", True)
         if not more and len(part) <= self._small_body:
@@ -66,8 +68,8 @@ class Intake:
     def _threads(self) -> ThreadPoolExecutor:
         from nearkin.parallel import job_count
 
-        # Parsing holds the GIL, so more threads than these would only make the event loop wait for it.
-        return ThreadPoolExecutor(min(job_count(-1), 4), "nearkin")
+        # One thread parses while the others search. More would only make the event loop wait for the GIL.
+        return ThreadPoolExecutor(min(job_count(-1) + 1, 4), "nearkin")
 
 
 async def _receive(request: Request) -> tuple[bytes, bool]:

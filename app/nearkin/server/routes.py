@@ -7,11 +7,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from nearkin.core.answers import Result
 from nearkin.core.card import model_card, model_summary
 from nearkin.core.model import Model
-from nearkin.core.replies import RefusedRow
+from nearkin.core.replies import Neighbourhood, RefusedRow
 from nearkin.errors import RecordError
 from nearkin.server.batch import answer_batch
+from nearkin.server.gathering import Gatherer
 from nearkin.server.options import NeighbourOptions, PredictOptions, query_options
 from nearkin.server.responses import Refused, json_response
 from nearkin.server.route import Route
@@ -25,6 +27,7 @@ _TABLE_TYPES = ("text/csv", "application/csv", "text/tab-separated-values")
 class NativeRoutes:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._gatherer = Gatherer(service)
 
     def routes(self) -> list[Route]:
         for_each_model = [
@@ -46,9 +49,14 @@ class NativeRoutes:
         ]
 
     async def predict(self, request: Request) -> Response:
-        model = self._service.model(request)
-        work = partial(self._predict, model, _predict_options(request))
-        return await self._service.intake.run(request, work, is_quick(model))
+        model, options, intake = self._service.model(request), _predict_options(request), self._service.intake
+        if is_quick(model):
+            result = await self._gatherer.answer(
+                model, options, await intake.run(request, model.parser.json_record, True)
+            )
+        else:
+            result = await intake.run(request, partial(self._predict_alone, model, options), quick=False)
+        return _reply(model, result)
 
     async def predict_batch(self, request: Request) -> Response:
         reads_csv = request.headers.get("content-type", "").lower().startswith(_TABLE_TYPES)
@@ -86,22 +94,23 @@ class NativeRoutes:
     async def prometheus(self, _: Request) -> Response:
         return Response(await run_in_threadpool(self._service.telemetry.exposition), media_type=CONTENT_TYPE_LATEST)
 
-    def _predict(self, model: Model, options: PredictOptions, body: bytes) -> Response:
-        (result,) = self._service.answer(model, model.parser.json_record(body), options).results()
-        if isinstance(result, RefusedRow):
-            raise RecordError(result.error.detail)
-        result.model, result.version = model.name, model.version
-        return json_response(result)
+    def _predict_alone(self, model: Model, options: PredictOptions, body: bytes) -> Result:
+        return self._service.answer(model, model.parser.json_record(body), options).results()[0]
 
     def _neighbors(self, model: Model, k: int, extrapolate: bool, body: bytes) -> Response:
         (result,) = model.neighbourhoods(model.parser.json_record(body), k, extrapolate)
         if isinstance(result, RefusedRow):
             self._service.telemetry.count_doubts(model, {}, {0: result.error.detail})
-            raise RecordError(result.error.detail)
-        if result.warnings:
+        elif result.warnings:
             self._service.telemetry.count_doubts(model, {0: result.warnings}, {})
-        result.model, result.version = model.name, model.version
-        return json_response(result)
+        return _reply(model, result)
+
+
+def _reply(model: Model, result: Result | Neighbourhood) -> Response:
+    if isinstance(result, RefusedRow):
+        raise RecordError(result.error.detail)
+    result.model, result.version = model.name, model.version
+    return json_response(result)
 
 
 def _predict_options(request: Request) -> PredictOptions:

@@ -17,9 +17,9 @@ from typing import Any
 from nearkin.errors import SettingsError
 from nearkin.server.logs import LOG_CONFIG, logger
 from nearkin.server.process import Config, Server, Supervisor
+from nearkin.server.protocol import Protocol
 from nearkin.server.registry import Registry
 from nearkin.server.settings import Settings
-from nearkin.server.transport import Protocol
 
 _BACKLOG = 2048
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

@@ -11,10 +11,10 @@ class Protocol(HttpToolsProtocol):
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self.transport = _Gathering(transport, self.loop)  # type: ignore[assignment]
+        self.transport = _Holding(transport, self.loop)  # type: ignore[assignment]
 
 
-class _Gathering:
+class _Holding:
     """A transport that holds writes until the event loop's next turn."""
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
