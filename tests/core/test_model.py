@@ -68,6 +68,15 @@ def test_values_in_range_that_never_occur_together_get_a_warning(wdbc, records):
     assert codes(wdbc.predict(odd)) == [("far_from_training", None)]
 
 
+def test_random_values_in_range_get_the_warning_and_real_ones_do_not(wdbc):
+    def warned(values):
+        return np.mean([("far_from_training", None) in codes(wdbc.predict(wdbc.as_record(row))) for row in values])
+
+    low, high = wdbc.fitted.ranges.seen.T
+    assert warned(np.random.default_rng(0).uniform(low, high, (200, 30))) > 0.9
+    assert warned(np.clip(wdbc.fitted.values * 1.02, low, high)) < 0.01
+
+
 def test_a_training_record_is_its_own_nearest_neighbour(wdbc, records):
     nearest = wdbc.neighbors(records[41], k=3)["neighbors"][0]
     assert (nearest["id"], nearest["distance"], nearest["features"]) == ("42", 0, records[41])

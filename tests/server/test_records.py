@@ -117,12 +117,12 @@ def test_a_lone_surrogate_is_an_unseen_category(server):
 def test_only_the_first_bad_rows_are_explained_in_full(server):
     names, path = server.example("wdbc"), "/models/wdbc/predict/batch"
     table = "\n".join([",".join(names), *[",".join(["x"] * 30)] * 4000])
-    for reply in (
-        server.client.post(path, json=[{}] * 4000),
-        server.client.post(path, json=[dict.fromkeys(names, -1e9)] * 4000),
-        server.client.post(path, content=table, headers={"Content-Type": "text/csv"}),
+    for reply, named in (
+        (server.client.post(path, json=[{}] * 4000), 30),
+        (server.client.post(path, json=[dict.fromkeys(names, -1e9)] * 4000), 30),
+        (server.client.post(path, content=table, headers={"Content-Type": "text/csv"}), 3),
     ):
-        assert [len(row["error"]["detail"]) for row in reply.json()["results"]] == [30] * 20 + [1] * 3980
+        assert [len(row["error"]["detail"]) for row in reply.json()["results"]] == [named] * 20 + [1] * 3980
 
 
 @pytest.mark.parametrize("site", ["west", "},{" * 20, "],[,"])

@@ -17,7 +17,7 @@ class Calibration:
     scores: list[Floats]
     typical_error: float = 0.0  # For regression: steadies the scale where neighbours happen to agree.
     least: float = float("-inf")  # For regression: 0 if no outcome was negative, so that no interval is.
-    far: float = float("inf")  # Hardly any unseen row was farther than this from its nearest neighbour.
+    far: float = float("inf")  # Hardly any unseen row was more remote than this.
 
     def thresholds(self, coverage: float) -> Floats:
         """The least score to accept, by class. It is minus infinity where there are too few rows to tell."""

@@ -60,6 +60,11 @@ class Encoder:
         return build_index(points, self.mismatch, self.distance == "euclidean", outcomes, classes)
 
     @property
+    def leaning_axes(self) -> int:
+        """How many of a point's first axes come from the leanings."""
+        return self.guide.mixing.shape[1] if self.guide is not None and self.strength else 0
+
+    @property
     def mismatch(self) -> Floats:
         if self.distance == "hamming":
             return np.concatenate([np.ones(self.scaler.numbers), np.sign(self.scaler.mismatch)])

@@ -74,8 +74,8 @@ class Model:
                 raise SettingsError("coverage must be above 0 and below 1, such as 0.95.")
             thresholds = calibration.thresholds(coverage)
         values, notices, problems = self._screen.check(records, extrapolate)
-        votes, winners, evidence, nearest = self._predictor.estimate(values)
-        self._note_far(nearest, notices, problems)
+        votes, winners, evidence, remoteness = self._predictor.estimate(values)
+        self._note_far(remoteness, notices, problems)
         bounds = calibration.bounds(votes, winners, evidence, thresholds, self.target.labels is not None)
         return Answers(self.target.labels, votes, winners, bounds, notices, problems)
 
@@ -88,7 +88,7 @@ class Model:
             raise SettingsError(f"k must be a whole number from 1 to the {len(fitted.values):,} training rows.")
         values, notices, problems = self._screen.check(records, extrapolate)
         found = self._predictor.neighbours(values, max(k, fitted.k))
-        self._note_far(found.distances[:, 0], notices, problems)
+        self._note_far(self._predictor.remoteness(values, found), notices, problems)
         shares = vote_shares(found, fitted.k, fitted.weights)
         results: list[Neighbourhood | RefusedRow] = []
         for at in range(len(values)):
@@ -98,11 +98,8 @@ class Model:
             distances = found.distances[at].tolist()
             last = distances[k - 1]
             tied = int(found.last_level[at, -1]) if last == distances[-1] else distances.count(last)
-            rows = map(self._training_record, found.rows[at, :k].tolist())
-            listed = [
-                Neighbour(name, distance, label, share, features)
-                for (name, label, features), distance, share in zip(rows, distances, shares[at].tolist(), strict=False)
-            ]
+            names, labels, features = zip(*map(self._training_record, found.rows[at, :k].tolist()), strict=True)
+            listed = list(map(Neighbour, names, distances, labels, shares[at].tolist(), features))
             results.append(Neighbourhood(listed, tied - (k - distances.index(last)), notices.get(at, [])))
         return results
 
@@ -128,9 +125,11 @@ class Model:
             msgspec.Raw(msgspec.json.encode(self.as_record(fitted.values[row]))),
         )
 
-    def _note_far(self, nearest: Floats, notices: dict[int, list[Notice]], problems: dict[int, list[Problem]]) -> None:
+    def _note_far(
+        self, remoteness: Floats, notices: dict[int, list[Notice]], problems: dict[int, list[Problem]]
+    ) -> None:
         far = self.fitted.calibration.far
-        for row, distance in enumerate(nearest.tolist()):
+        for row, distance in enumerate(remoteness.tolist()):
             if distance > far and row not in problems:
                 found = notices.setdefault(row, [])
                 if all(notice.code == "imputed" for notice in found):  # Other warnings already give the cause.

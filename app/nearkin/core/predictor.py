@@ -7,12 +7,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from nearkin.core.arrays import Floats, Ints
+from nearkin.core.compiling import kernel
 from nearkin.core.conformal import conformity
 from nearkin.core.encoding import Encoder
 from nearkin.core.search import Neighbours, search
 from nearkin.core.voting import Weighting, vote
 
 BLOCK = 1024  # Queries at a time, which bounds the working memory.
+_FIRST_NEIGHBOURS = 10
 
 
 class Estimates(NamedTuple):
@@ -20,7 +22,7 @@ class Estimates(NamedTuple):
     winners: Ints
     # What conformal prediction calibrates: how well each class fits, or how far the neighbours' values scatter.
     evidence: Floats
-    nearest: Floats  # The distance to the nearest training row.
+    remoteness: Floats
 
 
 Columns = TypeVar("Columns", Estimates, Neighbours)
@@ -36,7 +38,12 @@ class Predictor:
         self.k = min(k, len(values))  # A fold may have fewer rows than the k that was asked for.
         self.weighting = weighting
         self._ks = np.array([self.k])
-        self._index = encoder.index(values, outcomes, classes)
+        self._index = index = encoder.index(values, outcomes, classes)
+        # Each fit learns weights of another size, and remoteness must compare across folds.
+        weights = encoder.guide.weights if encoder.guide and encoder.distance == "learned" else np.ones(1)
+        self._unit = float(weights.sum()) or 1.0
+        self._leaning_axes = np.empty((len(values), encoder.leaning_axes))
+        self._leaning_axes[index.rows] = index.points[:, : encoder.leaning_axes].repeat(np.diff(index.starts[:, 0]), 0)
 
     def neighbours(self, values: Floats, k: int, jobs: int = 1) -> Neighbours:
         if len(values) > BLOCK:
@@ -54,7 +61,30 @@ class Predictor:
             evidence = np.abs(self.outcomes[found.rows] - votes).sum(axis=1, keepdims=True) / self.k
         else:
             evidence = conformity(votes, leanings) if leanings.size else votes
-        return Estimates(votes, winners[:, 0], evidence, found.distances[:, 0].copy())
+        return Estimates(votes, winners[:, 0], evidence, self._remoteness(points, found))
+
+    def remoteness(self, values: Floats, found: Neighbours) -> Floats:
+        """How far each record is from the closest of its first neighbours, by its features alone.
+
+        The leanings are left out: they stretch the ends of each class, and would hide an odd record.
+        """
+        return self._remoteness(self.encoder.encode(values)[0], found)
+
+    def _remoteness(self, points: Floats, found: Neighbours) -> Floats:
+        first = min(self.k, _FIRST_NEIGHBOURS)
+        return _least_without(self._leaning_axes, points, found.rows, found.distances, first, self._unit)
+
+
+@kernel(brief=True)
+def _least_without(axes: Floats, points: Floats, rows: Ints, distances: Floats, first: int, unit: float) -> Floats:
+    least = np.full(len(points), np.inf)
+    for query in range(len(points)):
+        for place in range(first):
+            distance = distances[query, place]
+            for axis in range(axes.shape[1]):
+                distance -= abs(points[query, axis] - axes[rows[query, place], axis])
+            least[query] = min(least[query], distance / unit)
+    return least
 
 
 def join(parts: list[Columns]) -> Columns:

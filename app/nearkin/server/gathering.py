@@ -5,22 +5,23 @@ Nothing waits for company: a record that comes alone is answered on the next tur
 """
 
 import asyncio
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
-from nearkin.core.answers import Result
 from nearkin.core.model import Model
 from nearkin.core.schema import Records
-from nearkin.server.options import PredictOptions
-from nearkin.server.service import Service
+
+Work = Callable[[Model, Records, Any], list[Any]]  # Takes options too, and gives a result for each record.
 
 
 class Gatherer:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._waiting: dict[tuple[Model, PredictOptions], list[tuple[Records, asyncio.Future[Result]]]] = {}
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self._waiting: dict[tuple[Model, Hashable], list[tuple[Records, asyncio.Future[Any]]]] = {}
 
-    def answer(self, model: Model, options: PredictOptions, record: Records) -> asyncio.Future[Result]:
+    def answer(self, model: Model, record: Records, options: Hashable) -> asyncio.Future[Any]:
         loop = asyncio.get_running_loop()
         group = self._waiting.setdefault((model, options), [])
         if not group:
@@ -29,14 +30,14 @@ class Gatherer:
         group.append((record, result))
         return result
 
-    def _answer_group(self, model: Model, options: PredictOptions) -> None:
+    def _answer_group(self, model: Model, options: Hashable) -> None:
         group = [pair for pair in self._waiting.pop((model, options)) if not pair[1].cancelled()]
         try:
             records = Records(
                 np.concatenate([record.values for record, _ in group]),
                 {row: record.problems[0] for row, (record, _) in enumerate(group) if record.problems},
             )
-            results = self._service.answer(model, records, options).results()
+            results = self.work(model, records, options)
         except Exception as error:
             for _, waiting in group:
                 waiting.set_exception(error)

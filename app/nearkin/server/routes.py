@@ -1,5 +1,6 @@
 """nearkin's own routes. `openapi.py` describes them, since their types come from each model."""
 
+from collections.abc import Hashable
 from functools import partial
 
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -7,10 +8,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from nearkin.core.answers import Result
 from nearkin.core.card import model_card, model_summary
 from nearkin.core.model import Model
-from nearkin.core.replies import Neighbourhood, RefusedRow
+from nearkin.core.replies import RefusedRow
 from nearkin.errors import RecordError
 from nearkin.server.batch import answer_batch
 from nearkin.server.gathering import Gatherer
@@ -27,7 +27,8 @@ _TABLE_TYPES = ("text/csv", "application/csv", "text/tab-separated-values")
 class NativeRoutes:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._gatherer = Gatherer(service)
+        self._predictions = Gatherer(lambda *arguments: service.answer(*arguments).results())
+        self._neighbourhoods = Gatherer(lambda model, records, options: service.neighbours(model, records, *options))
 
     def routes(self) -> list[Route]:
         for_each_model = [
@@ -49,14 +50,8 @@ class NativeRoutes:
         ]
 
     async def predict(self, request: Request) -> Response:
-        model, options, intake = self._service.model(request), _predict_options(request), self._service.intake
-        if is_quick(model):
-            result = await self._gatherer.answer(
-                model, options, await intake.run(request, model.parser.json_record, True)
-            )
-        else:
-            result = await intake.run(request, partial(self._predict_alone, model, options), quick=False)
-        return _reply(model, result)
+        model = self._service.model(request)
+        return await self._answer_one(request, self._predictions, model, _predict_options(request), is_quick(model))
 
     async def predict_batch(self, request: Request) -> Response:
         reads_csv = request.headers.get("content-type", "").lower().startswith(_TABLE_TYPES)
@@ -74,7 +69,7 @@ class NativeRoutes:
         if k > most:
             raise Refused(422, f"k may be at most {most:,}.", ("query", "k"))
         quick = is_quick(model) and k * len(model.features) <= _QUICK_NEIGHBOUR_CELLS
-        return await self._service.intake.run(request, partial(self._neighbors, model, k, options.extrapolate), quick)
+        return await self._answer_one(request, self._neighbourhoods, model, (k, options.extrapolate), quick)
 
     async def metrics(self, request: Request) -> Response:
         return json_response(self._service.model(request).metrics)
@@ -94,23 +89,18 @@ class NativeRoutes:
     async def prometheus(self, _: Request) -> Response:
         return Response(await run_in_threadpool(self._service.telemetry.exposition), media_type=CONTENT_TYPE_LATEST)
 
-    def _predict_alone(self, model: Model, options: PredictOptions, body: bytes) -> Result:
-        return self._service.answer(model, model.parser.json_record(body), options).results()[0]
-
-    def _neighbors(self, model: Model, k: int, extrapolate: bool, body: bytes) -> Response:
-        (result,) = model.neighbourhoods(model.parser.json_record(body), k, extrapolate)
+    async def _answer_one(
+        self, request: Request, gatherer: Gatherer, model: Model, options: Hashable, quick: bool
+    ) -> Response:
+        read, run = model.parser.json_record, self._service.intake.run
+        if quick:
+            result = await gatherer.answer(model, await run(request, read, quick), options)
+        else:
+            (result,) = await run(request, lambda body: gatherer.work(model, read(body), options), quick)
         if isinstance(result, RefusedRow):
-            self._service.telemetry.count_doubts(model, {}, {0: result.error.detail})
-        elif result.warnings:
-            self._service.telemetry.count_doubts(model, {0: result.warnings}, {})
-        return _reply(model, result)
-
-
-def _reply(model: Model, result: Result | Neighbourhood) -> Response:
-    if isinstance(result, RefusedRow):
-        raise RecordError(result.error.detail)
-    result.model, result.version = model.name, model.version
-    return json_response(result)
+            raise RecordError(result.error.detail)
+        result.model, result.version = model.name, model.version
+        return json_response(result)
 
 
 def _predict_options(request: Request) -> PredictOptions:

@@ -6,6 +6,7 @@ from starlette.requests import Request
 
 from nearkin.core.answers import Answers
 from nearkin.core.model import Model
+from nearkin.core.replies import Neighbourhood, RefusedRow
 from nearkin.core.schema import Records
 from nearkin.server.intake import Intake
 from nearkin.server.options import PredictOptions
@@ -45,6 +46,15 @@ class Service:
         answers = model.answer(records, options.coverage, options.extrapolate)
         self.telemetry.count_answers(model, answers)
         return answers
+
+    def neighbours(self, model: Model, records: Records, k: int, extrapolate: bool) -> list[Neighbourhood | RefusedRow]:
+        results = model.neighbourhoods(records, k, extrapolate)
+        for result in results:
+            if isinstance(result, RefusedRow):
+                self.telemetry.count_doubts(model, {}, {0: result.error.detail})
+            elif result.warnings:
+                self.telemetry.count_doubts(model, {0: result.warnings}, {})
+        return results
 
 
 def is_quick(model: Model) -> bool:

@@ -13,7 +13,7 @@ def calibrate(parts: list[Estimates], outcomes: Floats, classes: int, coverage: 
     if not parts:
         return Calibration(coverage, [np.empty(0)] * max(classes, 1), typical_error=1.0)
     estimates = join(parts)
-    far = float(np.quantile(estimates.nearest, _FAR_QUANTILE)) * (1 + 2 / len(outcomes) ** 0.5)
+    far = float(np.quantile(estimates.remoteness, _FAR_QUANTILE)) * (1 + 2 / len(outcomes) ** 0.5)
     if classes:
         scores = [np.sort(estimates.evidence[outcomes == label, label]) for label in range(classes)]
         return Calibration(coverage, scores, far=far)

@@ -13,7 +13,7 @@ from nearkin.core.arrays import Floats, Singles
 from nearkin.core.compiling import kernel
 from nearkin.training.rows import Rows
 
-_PRIOR = 5.0  # The precision of each log weight around the common one.
+_PRIOR = 5.0  # The precision of each log weight around the common one, and of that around the start.
 _ITERATIONS = 15
 _FORGIVENESS = 0.02  # Keeps one hopeless row from steering the weights.
 _MAX_VOTERS = 3000
@@ -39,7 +39,8 @@ def learn_weights(rows: Rows, numbers: int, start: Floats) -> Floats:
     # A row never votes for itself or for its own group. Its duplicates do.
     barred = np.where(rows.groups[:queries, None] == rows.groups, np.float32(1e4), np.float32(0))
     errors = _ClassErrors(rows, queries) if rows.classes else _ValueErrors(rows, queries)
-    root = math.sqrt(len(used))
+    root, pace = math.sqrt(len(used)), 20 / queries
+    precisions = np.array([_PRIOR / len(used), *[_PRIOR] * len(used)])
 
     def weights_at(logs: Floats) -> Floats:
         return start[used] * np.exp(logs[1:] + float(logs[0]) / root)
@@ -52,8 +53,9 @@ def learn_weights(rows: Rows, numbers: int, start: Floats) -> Floats:
         shares /= shares.sum(axis=1, keepdims=True)
         loss, by_distance = errors(shares)
         slope = _slope(axes, caps, by_distance) * weights
-        prior = _PRIOR * logs[1:]
-        return loss + float(prior @ logs[1:]) / 2, np.concatenate([[slope.sum() / root], slope + prior])
+        prior = precisions * logs
+        # Per query, because the optimiser's first step is as long as the slope, and would overshoot.
+        return (loss + float(prior @ logs) / 2) * pace, (np.concatenate([[slope.sum() / root], slope]) + prior) * pace
 
     best = minimize(
         loss_and_slope,
