@@ -52,7 +52,7 @@ def choosing(folder):
         ("wisconsin", wisconsin.values, wisconsin.outcomes, 2),
         ("20,000 x 10", large.to_numpy()[:, :-1].astype(float), (large["outcome"] == "yes").to_numpy(), 1),
     ]:
-        ours = seconds_to_fit(NearkinClassifier(KS, DISTANCES, WEIGHTS), values, outcomes, 3)
+        ours = seconds_to_fit(NearkinClassifier(KS, DISTANCES, WEIGHTS), values, outcomes, 5)
         theirs = seconds_to_fit(peer, values, outcomes, tries)
         print(f"| Choosing k, {name} | {ours:.3f} s | GridSearchCV {theirs:.1f} s | {theirs / ours:.0f}x |", flush=True)
     ours = min(timed(folder, *NEARKIN, "train", "wdbc")[0] for _ in range(2))
@@ -89,5 +89,6 @@ def cost(measured):
 if __name__ == "__main__":
     print("| Work | nearkin | Beside | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        choosing(Path(scratch))
-        growing(Path(scratch))
+        for part in choosing, growing:
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(Path(scratch))

@@ -1,6 +1,5 @@
 """Prediction sets and refusals on rows that the model has not seen, under default settings."""
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -53,12 +52,12 @@ def bundled_fold(dataset, training, test):
     )
 
 
-def bundled(seed):
+def bundled():
     print("| Model | Accuracy | ROC-AUC | Malignant not in set | Benign not in set | One label | Areas / 100 refused |")
     print("|---" * 7 + "|")
     for name in "wisconsin", "wdbc":
         dataset = load_dataset(name, ReadOptions(), Roles())
-        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=seed)
+        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=6, random_state=0)
         means = np.mean([bundled_fold(dataset, *split) for split in folds.split(dataset.values, dataset.outcomes)], 0)
         shares = ("" if np.isnan(share) else f"{share:.2%}" for share in means[2:])
         print(f"| {name} | {means[0]:.4f} | {means[1]:.4f} | {' | '.join(shares)} |", flush=True)
@@ -77,5 +76,5 @@ def false_refusals():
 
 
 if __name__ == "__main__":
-    bundled(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
+    bundled()
     false_refusals()

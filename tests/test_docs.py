@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 import typer
-from support import ROOT, mixed_table, serving
 
 from nearkin import NearkinClassifier
 from nearkin.cli import app
+from support import ROOT, mixed_table, serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WITH_NEARKIN = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

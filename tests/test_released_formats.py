@@ -6,12 +6,12 @@ Never remake these files: a later release must open them as they are.
 import json
 
 import pytest
-from support import ROOT
 
 import nearkin
 from nearkin.artifact import FORMAT_VERSION
 from nearkin.core.card import model_card
 from nearkin.report.render import report_body
+from support import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
 WORDING = ("message", "msg")

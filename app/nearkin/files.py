@@ -1,9 +1,12 @@
 """Writing a file so that readers see the old one or the whole new one, never a part."""
 
 import os
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -22,7 +25,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(".part", f".{path.name[:100]}.", path.parent)
         try:
-            with open(descriptor, "wb") as file:  # noqa: PTH123
+            with _sigterm_as_exit(), open(descriptor, "wb") as file:  # noqa: PTH123
                 yield file
                 file.flush()
                 os.fsync(descriptor)
@@ -31,3 +34,13 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise SettingsError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def _sigterm_as_exit() -> Iterator[None]:
+    """By default SIGTERM ends the process on the spot, which would leave the draft behind."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield

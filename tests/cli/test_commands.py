@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import nearkin
-from support import NEARKIN, ROOT, mixed_table, run_cli
+from support import NEARKIN, ROOT, mixed_table, run_cli, wait_until
 
 FEATURES = ["age", "marker", "smoker", "site"]
 
@@ -141,6 +141,16 @@ def test_a_failure_late_in_the_file_leaves_the_old_output(trained, tmp_path):
     assert "Line 40002" in outcome.err
     assert (tmp_path / "out.csv").read_text() == "earlier results"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
+
+
+def test_a_terminated_run_leaves_nothing_behind(trained, tmp_path):
+    mixed_table(200_000).to_csv(tmp_path / "in.csv", index=False)
+    with subprocess.Popen(
+        [*NEARKIN, "predict", trained / "mixed.joblib", "in.csv", "-o", "out.csv"], cwd=tmp_path
+    ) as run:
+        wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".*.part")))
+        run.terminate()
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
 
 
 def test_the_output_may_not_replace_the_input(trained, table):

@@ -115,6 +115,7 @@ def test_frames_lists_and_numpy_values_agree(trained):
     as_list = [{name: None if pd.isna(value) else value for name, value in row.items()} for row in rows]
     assert model.predict(table) == model.predict(as_list)
     assert model.predict(as_list[0] | {"age": np.int64(as_list[0]["age"])}) == model.predict(as_list[0])
+    assert model.predict(pd.Series(as_list[0])) == model.predict(as_list[0])
     assert model.predict([]) == model.neighbors([]) == []
 
 
@@ -123,4 +124,4 @@ def test_higher_coverage_widens_the_interval_and_too_high_unbounds_it(trained):
     record = examples(model)["low"]
     narrow, wide, unbounded = (model.predict(record, coverage=each)["interval"] for each in (0.5, 0.95, 0.9999))
     assert wide[0] < narrow[0] < model.predict(record)["prediction"] < narrow[1] < wide[1]
-    assert unbounded == [0, math.inf]  # No cost was negative.
+    assert unbounded == [0, None]  # No cost was negative.

@@ -14,6 +14,7 @@ from nearkin.core.scaling import Scaler
 Distance = Literal["euclidean", "manhattan", "hamming", "learned"]
 DISTANCES: tuple[Distance, ...] = get_args(Distance)
 
+_BLOCK = 4096
 _NO_LEANINGS = np.empty((0, 0))
 
 
@@ -50,14 +51,13 @@ class Encoder:
         return points, leanings
 
     def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
-        points = None
-        # In blocks, because the guide's working memory is many times that of the points.
-        for start in range(0, len(values), 4096):
-            block = self.encode(values[start : start + 4096])[0]
-            points = np.empty((len(values), block.shape[1])) if points is None else points
-            points[start : start + len(block)] = block
-        assert points is not None
-        return build_index(points, self.mismatch, self.distance == "euclidean", outcomes, classes)
+        return build_index(self._points(values), self.mismatch, self.distance == "euclidean", outcomes, classes)
+
+    def _points(self, values: Floats) -> Floats:
+        points = np.empty((len(values), self.leaning_axes + self.scaler.numbers + len(self.scaler.categorical)))
+        for start in range(0, len(values), _BLOCK):  # The guide's working memory is many times that of the points.
+            points[start : start + _BLOCK] = self.encode(values[start : start + _BLOCK])[0]
+        return points
 
     @property
     def leaning_axes(self) -> int:

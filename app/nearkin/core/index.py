@@ -43,6 +43,7 @@ def build_index(points: Floats, mismatch: Floats, squared: bool, outcomes: Float
     first_rows, point_of_row = _distinct(points)
     order = _leaf_order(points, first_rows, mismatch)
     ordered = points[first_rows[order]]
+    del points
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
     point_of_row = position[point_of_row]
@@ -50,11 +51,15 @@ def build_index(points: Floats, mismatch: Floats, squared: bool, outcomes: Float
     # Centring and zooming keep large offsets and extreme units within float32's reach.
     sample = ordered[:: max(1, len(ordered) // _SPREAD_SAMPLE), :numbers]
     centre = np.sort(sample, axis=0)[len(sample) // 2]
-    centred = ordered[:, :numbers] - centre
-    reach = max(centred.max(initial=1e-100), -centred.min(initial=0), mismatch.max(initial=0))
-    zoom = float(2.0 ** (30 - np.ceil(np.log2(reach))))
-    centred *= zoom
-    leaves = _by_lane(np.concatenate([centred, ordered[:, numbers:]], axis=1, dtype=np.float32))
+    reaches = np.maximum(ordered[:, :numbers].max(axis=0) - centre, centre - ordered[:, :numbers].min(axis=0))
+    zoom = float(2.0 ** (30 - np.ceil(np.log2(max(reaches.max(initial=1e-100), mismatch.max(initial=0))))))
+    singles = np.empty(ordered.shape, np.float32)
+    singles[:, numbers:] = ordered[:, numbers:]
+    for start in range(0, len(ordered), WIDTH * WIDTH):  # In blocks, to spare a copy of the table.
+        block = slice(start, start + WIDTH * WIDTH)
+        singles[block, :numbers] = (ordered[block, :numbers] - centre) * zoom
+    leaves = _by_lane(singles)
+    del singles
     boxes = np.stack([np.fmin.reduce(leaves, axis=2), np.fmax.reduce(leaves, axis=2)], axis=2)
     leaf_boxes = _by_lane(boxes)
     boxes = np.stack([np.fmin.reduce(leaf_boxes[:, :, 0], 2), np.fmax.reduce(leaf_boxes[:, :, 1], 2)], axis=2)

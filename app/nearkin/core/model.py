@@ -1,7 +1,7 @@
 """The fitted whole: records in, answers and the records behind them out."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -56,12 +56,11 @@ class Model:
         One record that cannot be answered raises RecordError. In a list it becomes `{"error": ...}`.
         """
         results = self.answer(self._read(records), coverage, extrapolate).results()
-        return self._as_given(records, results, msgspec.to_builtins(results))
+        return self._as_given(records, results)
 
     def neighbors(self, records: Any, k: int | None = None, *, extrapolate: bool = False) -> Any:
         """The reply of /neighbors, for one record or for many, in the manner of `predict`."""
-        results = self.neighbourhoods(self._read(records), k, extrapolate)
-        return self._as_given(records, results, msgspec.json.decode(msgspec.json.encode(results)))
+        return self._as_given(records, self.neighbourhoods(self._read(records), k, extrapolate))
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -138,12 +137,20 @@ class Model:
     def _read(self, records: Any) -> Records:
         if is_frame(records):
             return self.parser.objects(frame_objects(records, [feature.name for feature in self.features]))
-        many = isinstance(records, Iterable) and not isinstance(records, Mapping | str | bytes)
-        return self.parser.objects(list(records) if many else [records])
+        if _is_many(records):
+            return self.parser.objects(records)
+        return self.parser.objects([records.to_dict() if hasattr(records, "to_dict") else records])
 
-    def _as_given(self, records: Any, results: list[Any], plain: list[dict[str, Any]]) -> Any:
-        if isinstance(records, Iterable) and not isinstance(records, Mapping | str | bytes):
+    def _as_given(self, records: Any, results: list[Any]) -> Any:
+        plain = msgspec.json.decode(msgspec.json.encode(results))  # Exactly what a client of the server gets.
+        if _is_many(records):
             return plain
         if isinstance(results[0], RefusedRow):
             raise RecordError(results[0].error.detail)
         return plain[0] | {"model": self.name, "version": self.version}
+
+
+def _is_many(records: Any) -> bool:
+    """Anything with keys is one record, such as a dictionary or one row of a data frame."""
+    is_sequence = isinstance(records, Iterable) and not isinstance(records, str | bytes)
+    return is_frame(records) or (is_sequence and not hasattr(records, "keys"))

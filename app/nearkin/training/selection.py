@@ -17,6 +17,7 @@ from nearkin.training.rows import Rows, deal
 FOLDS = 10
 MAX_QUERIES = 20_000  # Larger tables validate a sample of this many rows, in fewer folds.
 _MAX_FOLD = 5000
+_BRIEF_CELLS, _CELLS_AT_ONCE = 20_000, 20_000_000
 _REPEAT_BELOW = 1000  # Rows. A second shuffle steadies the choice where rows are few.
 # Handicaps, in units of the noise in a measured loss. Among hundreds of candidates one wins by luck, and a
 # small k, whose votes are the noisiest, is the likeliest to.
@@ -66,7 +67,7 @@ def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress = la
     folds, first_pass = _plan(rows, recipe.seed)
     grid = Grid.of(rows, recipe, len(rows) - max(map(len, folds), default=0))
     results = []
-    for result in workers.map(_score_fold, rows, [(held, recipe, grid) for held in folds]):
+    for result in _suited(workers, rows, grid).map(_score_fold, rows, [(held, recipe, grid) for held in folds]):
         results.append(result)
         progress("Cross-validating", len(results), len(folds))
     shape = (len(folds), len(grid.spaces), len(grid.weightings), len(grid.ks))
@@ -79,7 +80,17 @@ def select(rows: Rows, recipe: Recipe, workers: Workers, progress: Progress = la
 def out_of_fold(rows: Rows, selection: Selection, workers: Workers) -> list[Estimates]:
     """The chosen candidate's estimates for the rows of each fold in the first repeat."""
     folds = zip(selection.folds[: selection.first_pass], selection.bases, strict=False)
-    return list(workers.map(_estimate_fold, rows, [(held, basis, selection.choice) for held, basis in folds]))
+    tasks = [(held, basis, selection.choice) for held, basis in folds]
+    return list(_suited(workers, rows, selection.grid).map(_estimate_fold, rows, tasks))
+
+
+def _suited(workers: Workers, rows: Rows, grid: Grid) -> Workers:
+    """Each running fold copies the table. Folds of a few milliseconds would only contend for the GIL."""
+    if workers.on_cluster:
+        return workers
+    if rows.values.size < _BRIEF_CELLS and all(space.distance != "learned" for space in grid.spaces):
+        return Workers(1)
+    return Workers(min(workers.jobs, max(2, _CELLS_AT_ONCE // rows.values.size)))
 
 
 def _plan(rows: Rows, seed: int) -> tuple[list[Ints], int]:
@@ -120,6 +131,7 @@ def _score_fold(rows: Rows, held: Ints, recipe: Recipe, grid: Grid) -> tuple[Bas
                 by_query = np.einsum("qkc,qkc->qk", votes, votes)
                 losses[at, way] += by_query.sum(axis=0)
                 squares[at, way] += np.einsum("qk,qk->k", by_query, by_query)
+        del index  # Before the next is built.
     return basis, sums
 
 
