@@ -174,7 +174,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--batches", default="", help="a pattern for the kinds of batch to send")
-    parser.add_argument("--seconds", type=float, default=10, help="for each kind of batch")
+    parser.add_argument("--seconds", type=float, default=5, help="for each kind of batch")
     parser.add_argument("--clients", type=int, default=4)
     parser.add_argument("--requests", type=int, default=1_000_000)
     options = parser.parse_args()

@@ -145,9 +145,8 @@ def test_a_failure_late_in_the_file_leaves_the_old_output(trained, tmp_path):
 
 def test_a_terminated_run_leaves_nothing_behind(trained, tmp_path):
     mixed_table(200_000).to_csv(tmp_path / "in.csv", index=False)
-    with subprocess.Popen(
-        [*NEARKIN, "predict", trained / "mixed.joblib", "in.csv", "-o", "out.csv"], cwd=tmp_path
-    ) as run:
+    command = [*NEARKIN, "predict", trained / "mixed.joblib", "in.csv", "-o", "out.csv"]
+    with subprocess.Popen(command, cwd=tmp_path) as run:
         wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".*.part")))
         run.terminate()
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

@@ -71,7 +71,7 @@ def _sum_of_gaps(squared: bool, builder: Any, first: Any, second: Any, count: An
     parts = []
     for width, start, stop in (4, count.type(0), whole), (1, whole, count):
         kind = ir.VectorType(ir.DoubleType(), width)
-        total = cgutils.alloca_once_value(builder, kind(None))
+        total = cgutils.alloca_once_value(builder, kind(None))  # type: ignore[no-untyped-call]
         with cgutils.for_range_slice(builder, start, stop, count.type(width)) as (axis, _):
             ends = (builder.bitcast(builder.gep(array, [axis]), kind.as_pointer()) for array in (first, second))
             gap = builder.fsub(*(builder.load(end, align=8) for end in ends))
