@@ -69,8 +69,8 @@ class Screen:
         name = feature.name
         seen, plausible, declared = (f"{low:.6g} to {high:.6g}" for low, high in self._limits[column].reshape(3, 2))
         if grade == _MISSING:
-            stand_in = "median" if feature.categories is None else "commonest category"
-            return Notice("imputed", name, f"{name} was not measured. The training {stand_in} stands in for it.")
+            stand_in = "training median" if feature.categories is None else "commonest category"
+            return Notice("imputed", name, f"{name} was not measured. The {stand_in} stands in for it.")
         if feature.categories is not None:
             return Notice("unseen_category", name, f"{name} has a category that the training data does not.")
         if grade == _BEYOND:
