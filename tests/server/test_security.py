@@ -117,19 +117,19 @@ MARKER = "7351927"
 FAILS_ON_NEIGHBOURS = """
 import sys
 from nearkin.cli import main
-from nearkin.server.routes import NativeRoutes
+from nearkin.server.service import Service
 
-def fail(self, model, k, extrapolate, body):
-    raise ValueError(body)
+def fail(self, model, records, k, extrapolate):
+    raise ValueError(records.values.tolist())
 
-NativeRoutes._neighbors = fail
+Service.neighbours = fail
 main(sys.argv[1:])
 """
 
 
 def test_a_crash_is_logged_without_its_message_and_keeps_the_connection(trained, benign):
     with serving(trained, command=[sys.executable, "-c", FAILS_ON_NEIGHBOURS]) as server:
-        failed = server.client.post("/neighbors", json={"mitoses": MARKER})
+        failed = server.client.post("/neighbors", json=benign | {"mitoses": int(MARKER)})
         after = server.client.post("/predict", json=benign)
         assert (failed.status_code, failed.json()["detail"][0]["type"]) == (500, "internal_server_error")
         assert after.status_code == 200
