@@ -9,7 +9,7 @@ import httpx
 
 import nearkin
 from made_up import NEARKIN, mixed_table, numeric_table, timed
-from nearkin.core.card import examples
+from nearkin.model.card import examples
 from serving import requests_per_second, started
 
 KINDS = {

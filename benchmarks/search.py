@@ -10,8 +10,8 @@ from scipy.spatial import cKDTree
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from nearkin.core.index import build_index
-from nearkin.core.search import search
+from nearkin.search.exact import search
+from nearkin.search.index import build_index
 
 K = 10
 SHAPES = [(700, 9), (700, 30), (20_000, 16), (20_000, 128), (200_000, 64), (1_000_000, 9), (1_000_000, 128)]

@@ -7,14 +7,14 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, RepeatedStratifiedKFold
 
 import public_data
-from nearkin.core.model import Model
-from nearkin.core.plausibility import Screen
-from nearkin.core.schema import Records
+from nearkin.model.model import Model
 from nearkin.parallel import workers
+from nearkin.schema.feature import Records
+from nearkin.schema.ranges import Screen
 from nearkin.tables.dataset import Roles, load_dataset
 from nearkin.tables.reader import ReadOptions
+from nearkin.training.config import Recipe
 from nearkin.training.ranges import fit_ranges
-from nearkin.training.recipe import Recipe
 from nearkin.training.train import train
 
 # Every public file of 500 rows or more, with its target.

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from nearkin.cli.train import train
-from nearkin.server.registry import Registry
+from nearkin.server.runtime.registry import Registry
 from nearkin.server.settings import Settings
 from nearkin.tables.bundled import BUNDLED
 

@@ -7,7 +7,7 @@ from nearkin.errors import ArtifactError, NearkinError, RecordError
 
 if TYPE_CHECKING:
     from nearkin.artifact import load
-    from nearkin.core.model import Model
+    from nearkin.model.model import Model
     from nearkin.training.estimators import NearkinClassifier, NearkinRegressor
 
 __all__ = ["ArtifactError", "Model", "NearkinClassifier", "NearkinError", "NearkinRegressor", "RecordError", "load"]
@@ -16,7 +16,7 @@ __version__ = "1.0.0"
 # Imported on first use: numba and scikit-learn take a second, which `nearkin --help` should not pay.
 _HOMES = {
     "load": "artifact",
-    "Model": "core.model",
+    "Model": "model.model",
     "NearkinClassifier": "training.estimators",
     "NearkinRegressor": "training.estimators",
 }

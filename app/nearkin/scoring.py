@@ -7,15 +7,15 @@ from typing import IO, Any
 
 import numpy as np
 
-from nearkin.core.answers import Answers
-from nearkin.core.model import Model
-from nearkin.core.schema import UNSEEN
 from nearkin.errors import TableError, describe
+from nearkin.evaluation.scores import score
+from nearkin.model.answers import Answers
+from nearkin.model.model import Model
 from nearkin.parallel import Workers
+from nearkin.schema.feature import UNSEEN
 from nearkin.tables.reader import Chunk, ReadOptions, Table, open_table
 from nearkin.tables.records import OutcomeReader, RecordReader
-from nearkin.tables.results import result_header, result_lines
-from nearkin.training.scores import score
+from nearkin.tables.write.results import result_header, result_lines
 
 
 @dataclass(frozen=True)

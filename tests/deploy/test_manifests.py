@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from nearkin import __version__
-from nearkin.server.guard import PROBES
+from nearkin.server.security import PROBES
 from nearkin.server.settings import Settings
 from support import ROOT
 

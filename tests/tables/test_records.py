@@ -5,9 +5,10 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
 
-from nearkin.core.schema import UNSEEN, Feature, Target
 from nearkin.errors import TableError
-from nearkin.tables import reader, text
+from nearkin.schema.feature import UNSEEN, Feature, Target
+from nearkin.tables import reader
+from nearkin.tables.formats import text
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import OutcomeReader, RecordReader
 

@@ -11,13 +11,13 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from nearkin import NearkinClassifier
-from nearkin.core.answers import Answers
+from nearkin.evaluation.scores import score
+from nearkin.model.answers import Answers
 from nearkin.parallel import workers
 from nearkin.tables.dataset import Roles, load_dataset
 from nearkin.tables.reader import ReadOptions
-from nearkin.training.recipe import Recipe
+from nearkin.training.config import Recipe
 from nearkin.training.rows import arrange
-from nearkin.training.scores import score
 from nearkin.training.selection import select
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nearkin.core.schema import Feature
+from nearkin.schema.feature import Feature
 from nearkin.training.ranges import fit_ranges
 
 RANDOM = np.random.default_rng(0)

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from nearkin.core.answers import Answers
-from nearkin.core.model import Model
-from nearkin.core.schema import Dataset, Feature, Records, Target
+from nearkin.evaluation.scores import score
+from nearkin.model.answers import Answers
+from nearkin.model.model import Model
 from nearkin.parallel import workers
+from nearkin.schema.feature import Dataset, Feature, Records, Target
 from nearkin.training import selection
-from nearkin.training.recipe import Recipe
+from nearkin.training.config import Recipe
 from nearkin.training.rows import arrange, deal
-from nearkin.training.scores import score
 from nearkin.training.train import train
 
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from nearkin.core.fitted import Fitted, Provenance
+from nearkin.model.fitted import Fitted, Provenance
 
 if TYPE_CHECKING:
     from nearkin.scoring import Tally

@@ -19,7 +19,7 @@ def serve(
 ) -> None:
     """Serve every model in a folder over HTTP. Options are also NEARKIN_* variables; the key is NEARKIN_API_KEY."""
     from nearkin import artifact
-    from nearkin.server.run import run
+    from nearkin.server.runtime.run import run
     from nearkin.server.settings import load_settings
 
     settings = load_settings(

@@ -49,12 +49,12 @@ def train(
     """Fit a model, choose its settings by cross-validation, and save it."""
     from nearkin import artifact
     from nearkin.cli import display
-    from nearkin.core.fitted import metrics_document
+    from nearkin.model.fitted import metrics_document
     from nearkin.parallel import workers
     from nearkin.tables.dataset import Roles, load_dataset
     from nearkin.tables.reader import ReadOptions
     from nearkin.training import train as training
-    from nearkin.training.recipe import Recipe
+    from nearkin.training.config import Recipe
 
     name = name or re.sub(r"[^\w.-]+", "_", Path(source).stem).strip("_.-")[:100] or "model"
     path = artifact.model_path(models_dir, name)

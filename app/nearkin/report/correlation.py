@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.fitted import Fitted
+from nearkin.arrays import Floats
+from nearkin.model.fitted import Fitted
 
 
 class Column(NamedTuple):

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.fitted import Fitted
+from nearkin.arrays import Floats
+from nearkin.model.fitted import Fitted
 from nearkin.report import profile
 from nearkin.report.correlation import correlation_matrix, feature_column, strengths, target_column
 from nearkin.report.figures import (

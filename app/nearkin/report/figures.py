@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.core.arrays import Floats
+from nearkin.arrays import Floats
 
 Figure = dict[str, Any]
 

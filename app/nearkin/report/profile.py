@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.core.arrays import Floats, Ints
-from nearkin.core.fitted import Fitted
+from nearkin.arrays import Floats, Ints
+from nearkin.model.fitted import Fitted
 from nearkin.report.figures import largest
 
 _MOST_BINS = 24

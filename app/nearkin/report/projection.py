@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.model import Model
+from nearkin.arrays import Floats
+from nearkin.model.model import Model
 from nearkin.report.figures import PALETTE, largest
 
 MOST_POINTS = 2000

@@ -7,11 +7,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nearkin import __version__
-from nearkin.core.card import model_card
-from nearkin.core.model import Model
-from nearkin.report.assets import assets
+from nearkin.model.card import model_card
+from nearkin.model.model import Model
 from nearkin.report.data_figures import data_figures
 from nearkin.report.score_figures import choice_figures, result_figures, weights_figure
+from nearkin.web.assets import assets
 
 
 def render(template: str, **context: Any) -> str:

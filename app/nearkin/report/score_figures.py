@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.core.fitted import Fitted
+from nearkin.model.fitted import Fitted
 from nearkin.report.figures import (
     BLUE,
     ORANGE,

@@ -10,15 +10,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from nearkin.server.guard import HAS_KEY, Guard
-from nearkin.server.inference import InferenceRoutes
-from nearkin.server.intake import Intake
-from nearkin.server.openapi import build_document
-from nearkin.server.page import PageRoutes
-from nearkin.server.registry import Registry
+from nearkin.server.api.inference import InferenceRoutes
+from nearkin.server.api.lean import Route
+from nearkin.server.api.openapi import build_document
+from nearkin.server.api.pages import PageRoutes
+from nearkin.server.api.predictions import NativeRoutes
 from nearkin.server.responses import json_response
-from nearkin.server.route import Route
-from nearkin.server.routes import NativeRoutes
+from nearkin.server.runtime.admission import Intake
+from nearkin.server.runtime.registry import Registry
+from nearkin.server.security import HAS_KEY, Guard
 from nearkin.server.service import Service
 from nearkin.server.settings import Settings
 from nearkin.server.telemetry import Telemetry

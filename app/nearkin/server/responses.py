@@ -8,8 +8,8 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from nearkin.core.replies import Refusal
 from nearkin.errors import LimitError, NearkinError, Problem, RecordError, describe
+from nearkin.model.replies import Refusal
 
 JSON = "application/json"
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from starlette.requests import Request
 
-from nearkin.core.answers import Answers
-from nearkin.core.model import Model
-from nearkin.core.replies import Neighbourhood, RefusedRow
-from nearkin.core.schema import Records
-from nearkin.server.intake import Intake
-from nearkin.server.options import PredictOptions
-from nearkin.server.registry import Registry
+from nearkin.model.answers import Answers
+from nearkin.model.model import Model
+from nearkin.model.replies import Neighbourhood, RefusedRow
+from nearkin.schema.feature import Records
+from nearkin.server.api.options import PredictOptions
 from nearkin.server.responses import Refused
+from nearkin.server.runtime.admission import Intake
+from nearkin.server.runtime.registry import Registry
 from nearkin.server.settings import Settings
 from nearkin.server.telemetry import Telemetry
 

@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
-from nearkin.core.answers import Answers
-from nearkin.core.model import Model
-from nearkin.core.replies import Notice
 from nearkin.errors import Problem
+from nearkin.model.answers import Answers
+from nearkin.model.model import Model
+from nearkin.model.replies import Notice
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from importlib.resources import files
 
-from nearkin.core.schema import Dataset
-from nearkin.tables.builder import read_dataset
-from nearkin.tables.output import csv_text
+from nearkin.schema.feature import Dataset
+from nearkin.tables.infer.builder import read_dataset
+from nearkin.tables.infer.roles import Roles
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.roles import Roles
+from nearkin.tables.write.csv_text import csv_text
 
 BUNDLED = ("wisconsin", "wdbc")
 

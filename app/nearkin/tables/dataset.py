@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from nearkin.core.schema import Dataset
 from nearkin.errors import TableError, did_you_mean
-from nearkin.tables.builder import read_dataset
+from nearkin.schema.feature import Dataset
+from nearkin.schema.names import listing
 from nearkin.tables.bundled import BUNDLED, load_bundled
-from nearkin.tables.names import listing
+from nearkin.tables.infer.builder import read_dataset
+from nearkin.tables.infer.roles import Roles
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.roles import Roles
 
 __all__ = ["Roles", "load_dataset"]
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nearkin.errors import TableError
-from nearkin.tables.cells import CellRules
-from nearkin.tables.header import SEARCHED_ROWS, Layout, find_layout, reach
-from nearkin.tables.marks import find_marks
-from nearkin.tables.parquet import open_parquet
-from nearkin.tables.source import CHUNK_CELLS, Row, Source, check_width
-from nearkin.tables.text import open_text
+from nearkin.schema.notation import CellRules
+from nearkin.tables.formats.parquet import open_parquet
+from nearkin.tables.formats.source import CHUNK_CELLS, Row, Source, check_width
+from nearkin.tables.formats.text import open_text
+from nearkin.tables.layout.header import SEARCHED_ROWS, Layout, find_layout, reach
+from nearkin.tables.layout.separators import find_marks
 
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 1_000_000
@@ -145,7 +145,7 @@ def open_table(
         signature = b"" if isinstance(source, bytes) else file.read(4)
         file.seek(0)
         if signature in _WORKBOOK_SIGNATURES:
-            from nearkin.tables.sheets import open_workbook
+            from nearkin.tables.formats.workbook import open_workbook
 
             rows = open_workbook(file, options.sheet, [*expected, target] if target else expected)
         elif options.sheet is not None:

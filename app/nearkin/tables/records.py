@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.schema import Feature, Records, Target
+from nearkin.arrays import Floats
 from nearkin.errors import Problem, TableError
-from nearkin.tables.header import looks_like_data
-from nearkin.tables.names import NameIndex, listing
+from nearkin.schema.feature import Feature, Records, Target
+from nearkin.schema.names import NameIndex, listing
+from nearkin.tables.layout.header import looks_like_data
 from nearkin.tables.reader import Chunk, Table
 
 _CELLS_NAMED = 3  # Of the unreadable ones in a row.

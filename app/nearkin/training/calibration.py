@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.conformal import Calibration
-from nearkin.core.predictor import Estimates, join
+from nearkin.arrays import Floats
+from nearkin.model.conformal import Calibration
+from nearkin.model.predictor import Estimates, join
 
 _FAR_QUANTILE = 0.995
 

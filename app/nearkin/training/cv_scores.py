@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.predictor import Estimates, join
-from nearkin.training.scores import roc_auc
+from nearkin.arrays import Floats
+from nearkin.evaluation.scores import roc_auc
+from nearkin.model.predictor import Estimates, join
 from nearkin.training.selection import Selection
 
 

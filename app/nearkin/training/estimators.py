@@ -9,13 +9,13 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nearkin.core.arrays import Floats, Ints
-from nearkin.core.frames import is_frame
-from nearkin.core.predictor import Estimates, Predictor
+from nearkin.arrays import Floats, Ints
 from nearkin.errors import TrainingError
+from nearkin.model.predictor import Estimates, Predictor
 from nearkin.parallel import job_count, workers
-from nearkin.tables.in_memory import column_values, infer_feature
-from nearkin.training.recipe import Basis, Recipe
+from nearkin.schema.frames import is_frame
+from nearkin.tables.infer.in_memory import column_values, infer_feature
+from nearkin.training.config import Basis, Recipe
 from nearkin.training.rows import arrange
 from nearkin.training.selection import Grid, select
 

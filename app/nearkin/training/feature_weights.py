@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from nearkin.core.arrays import Floats, Singles
-from nearkin.core.compiling import kernel
+from nearkin.arrays import Floats, Singles
+from nearkin.jit import kernel
 from nearkin.training.rows import Rows
 
 _PRIOR = 5.0  # The precision of each log weight around the common one, and of that around the start.

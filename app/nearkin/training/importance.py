@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.encoding import Encoder
+from nearkin.arrays import Floats
+from nearkin.metric.encoder import Encoder
 from nearkin.training.rows import Rows
 
 _TRIALS = (4, 500)  # Records tried for each feature: with thousands of features, and with few.

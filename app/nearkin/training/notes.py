@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from nearkin.core.fitted import Fitted
+from nearkin.model.fitted import Fitted
 
 _NAMES_SHOWN = 10
 

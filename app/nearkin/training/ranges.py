@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearkin.core.arrays import Floats
-from nearkin.core.plausibility import Ranges
-from nearkin.core.schema import Feature
+from nearkin.arrays import Floats
+from nearkin.schema.feature import Feature
+from nearkin.schema.ranges import Ranges
 
 _TAILS = 2.0  # A value may pass the most extreme one seen by this many times its distance from the median.
 _NEAR_ZERO = 0.1  # Of the median. Values that come this near to zero may reach it.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.core.arrays import Floats, Ints
+from nearkin.arrays import Floats, Ints
 
 NEVER_HELD_OUT = -1
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.core.arrays import Floats, Ints
-from nearkin.core.predictor import BLOCK, Estimates
-from nearkin.core.search import search
-from nearkin.core.voting import WEIGHTINGS, Weighting, vote
+from nearkin.arrays import Floats, Ints
+from nearkin.model.predictor import BLOCK, Estimates
+from nearkin.model.voting import WEIGHTINGS, Weighting, vote
 from nearkin.parallel import Workers
-from nearkin.training.recipe import DEFAULT_KS, Basis, Choice, Recipe, Space
+from nearkin.search.exact import search
+from nearkin.training.config import DEFAULT_KS, Basis, Choice, Recipe, Space
 from nearkin.training.rows import Rows, deal
 
 FOLDS = 10

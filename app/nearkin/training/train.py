@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.core.answers import Answers
-from nearkin.core.arrays import Floats
-from nearkin.core.conformal import Calibration
-from nearkin.core.fitted import Fitted, Provenance
-from nearkin.core.predictor import Estimates
-from nearkin.core.schema import UNSEEN, Dataset, Feature
+from nearkin.arrays import Floats
 from nearkin.errors import TrainingError, did_you_mean, shorten
+from nearkin.evaluation.scores import score
+from nearkin.model.answers import Answers
+from nearkin.model.conformal import Calibration
+from nearkin.model.fitted import Fitted, Provenance
+from nearkin.model.predictor import Estimates
 from nearkin.parallel import Workers
+from nearkin.schema.feature import UNSEEN, Dataset, Feature
 from nearkin.training.calibration import calibrate
+from nearkin.training.config import Basis, Recipe
 from nearkin.training.cv_scores import cv_scores
 from nearkin.training.importance import feature_importance
 from nearkin.training.notes import training_notes
 from nearkin.training.ranges import fit_ranges
-from nearkin.training.recipe import Basis, Recipe
 from nearkin.training.rows import Rows, arrange, deal
-from nearkin.training.scores import score
 from nearkin.training.selection import Progress, Selection, out_of_fold, select
 
 DEFAULT_COVERAGE = 0.95

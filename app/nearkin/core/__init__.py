@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: check, encode, search, vote. No files and no HTTP."""

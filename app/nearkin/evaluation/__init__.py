@@ -1,0 +1,1 @@
+"""Scores of predictions against the truth, for training, `nearkin evaluate` and /metrics."""

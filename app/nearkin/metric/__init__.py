@@ -1,0 +1,1 @@
+"""Applying the distance: from records to points that the search can measure."""

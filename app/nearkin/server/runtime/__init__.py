@@ -1,0 +1,1 @@
+"""How the service runs: its processes, its models, and the scheduling of work."""

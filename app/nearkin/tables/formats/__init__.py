@@ -1,0 +1,1 @@
+"""Bytes to rows of cells, with one module for each file format."""

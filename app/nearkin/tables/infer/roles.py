@@ -1,0 +1,84 @@
+"""The column options of `nearkin train`, resolved against a table."""
+
+from dataclasses import dataclass
+
+from nearkin.errors import TableError, did_you_mean, shorten
+from nearkin.schema.feature import Task
+from nearkin.schema.names import NameIndex, are_numbered, listing, name_key
+from nearkin.schema.notation import is_number
+from nearkin.tables.layout.header import looks_like_data
+from nearkin.tables.reader import Table
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str | None = None
+    id: str | None = None
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    task: Task | None = None
+    numeric: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Positions:
+    target: int
+    id: int | None
+    ignore: set[int]
+    categorical: set[int]
+    numeric: set[int]
+
+
+def locate(table: Table, roles: Roles) -> Positions:
+    if not table.sample:
+        raise TableError("The table has a header but no rows. Add a row for each record.")
+    # The messages below list the names, and without a header those are someone's values.
+    _require_header(table, roles.target)
+    named = [name for name in table.names if name]
+    columns = f"The columns are {listing(named)}."
+    if len(table.names) == 1:
+        raise TableError(
+            "The table has one column, and needs a target and a feature. "
+            "Separate columns with commas, semicolons, tabs, | or spaces."
+        )
+    if roles.target is None:
+        raise TableError(f"Name the column to predict with --target. {columns}")
+    index = NameIndex(table.names)
+
+    def find(option: str, name: str) -> int:
+        position = index.find(name)
+        if position is not None:
+            return position
+        hint = did_you_mean(name, named)
+        if table.has_header and are_numbered([name]):
+            hint += " If the file has no header, pass --no-header."
+        raise TableError(f"There is no column '{shorten(name)}' for {option}.{hint} {columns}")
+
+    positions = Positions(
+        find("--target", roles.target),
+        None if roles.id is None else find("--id", roles.id),
+        {find("--ignore", name) for name in roles.ignore},
+        {find("--categorical", name) for name in roles.categorical},
+        {find("--numeric", name) for name in roles.numeric},
+    )
+    if positions.target == positions.id or positions.target in positions.ignore:
+        raise TableError(f"'{shorten(roles.target)}' is the target, so it cannot be given to --id or --ignore.")
+    return positions
+
+
+def _require_header(table: Table, target: str | None) -> None:
+    names = table.names
+    body = [row for row in table.sample if row != names]
+    counting = names == [str(position) for position in range(len(names))]  # As pandas writes an array.
+    if not table.has_header or counting or not looks_like_data(names, body):
+        return
+    # Years or wavelengths can head the features, if the target's heading is a word found nowhere below it.
+    key = name_key(target or "")
+    for position, name in enumerate(names):
+        is_target = bool(key) and name_key(name) == key and not is_number(name)
+        if is_target and all(name_key(row[position]) != key for row in body):
+            return
+    raise TableError(
+        f"The first {table.unit} looks like data, not column names. If the file has no header, pass "
+        f"--no-header: the columns become c1 to c{len(names)}, as in --target c{len(names)}."
+    )

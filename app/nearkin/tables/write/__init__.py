@@ -1,0 +1,1 @@
+"""Tables and answers as text to save or send."""

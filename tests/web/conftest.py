@@ -1,0 +1,1 @@
+from browser import browser, draw_all, visit  # noqa: F401
