@@ -64,7 +64,7 @@ def main(shapes):
         points, queries = np.split(make_points(kind, rows + 1000, features, random), [rows])
         batch = queries[: 1000 if rows * features < 5e6 else 200 if rows * features < 1e8 else 40]
         for power, distance in (2, "Euclidean"), (1, "Manhattan"):
-            index = build_index(points, np.empty(0), power == 2, np.zeros(rows), 0)
+            index = build_index(points, mismatch=np.empty(0), squared=power == 2, outcomes=np.zeros(rows), classes=0)
             others = peers(points, power, kind)
             expected = others["scikit-learn"](queries[:3])[0]
             np.testing.assert_allclose(search(index, queries[:3], K).distances, expected, rtol=1e-6, atol=1e-6)

@@ -1,5 +1,7 @@
 """Running the real command and the real server, and tables to give them."""
 
+import hashlib
+import inspect
 import io
 import json
 import os
@@ -82,6 +84,12 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
+
+
+def source_digest(*functions):
+    """Changes whenever a library changes any of these."""
+    sources = "".join(map(inspect.getsource, functions))
+    return hashlib.sha256(sources.encode()).hexdigest()[:12]
 
 
 def mixed_table(rows=300, seed=0):

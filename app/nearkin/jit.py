@@ -1,32 +1,141 @@
-"""Decorators that compile loops with numba."""
+"""Compiling loops with numba. No other module imports it.
 
-from collections.abc import Callable
-from contextlib import suppress
+Three things here rest on numba's internals, and tests/test_jit.py fails when they change:
+
+- The cache. numba takes machine code to be fresh while the kernel's own file is unchanged, though
+  helpers and constants from other files are compiled into it.
+- The options `_nrt`, `no_cpython_wrapper` and `no_cfunc_wrapper`. They leave out reference counts
+  and wrappers that nothing calls, which slow the search and its compilation.
+- `cgutils`, for the loops and variables of hand-written LLVM instructions.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
+from numba.core import caching, cgutils
+from numba.extending import intrinsic, models, register_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ALWAYS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+INT64: Any = types.int64
+FLOAT64: Any = types.float64
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from nearkin([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(brief: bool = False, **options: Any) -> Callable[[Function], Function]:
-    """Compile at the first call, and keep the machine code on disk.
+def kernel(
+    *, holds_gil: bool = False, fastmath: bool | set[str] = False
+) -> Callable[[Function], Function]:
+    """Compile a function at its first call, and keep the machine code on disk.
 
-    A kernel releases the GIL unless it is `brief`, which means quicker than the wait to get it back.
+    `holds_gil` suits a kernel that is quicker than the wait to get the GIL back.
     """
 
-    def compile_lazily(function: Function) -> Function:
-        compiled = numba.njit(nogil=not brief, **_ALWAYS, **options)(function)
-        with suppress(RuntimeError):  # No writable cache folder: compile at each start instead.
-            compiled.enable_caching()
+    def decorate(function: Function) -> Function:
+        compiled: Any = numba.njit(nogil=not holds_gil, fastmath=fastmath, **_OPTIONS)(function)
+        with suppress(RuntimeError):  # No folder is writable, so each start compiles.
+            compiled._cache = _SourceKeyedCache(function)
         return cast(Function, compiled)
 
-    return compile_lazily
+    return decorate
 
 
 def helper(function: Function) -> Function:
-    """For functions that only kernels call. They allocate nothing, so they skip reference counting."""
-    options: dict[str, Any] = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a function into the kernels that call it. It must allocate nothing."""
+    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+class _SourceKeyedCache(caching.FunctionCache):
+    """Stale once the kernel's module changes, or any of ours that it imports, however far down."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stamp = _source_digest(Path(function.__code__.co_filename))
+        self._cache_file = caching.IndexDataCacheFile(  # type: ignore[no-untyped-call]
+            self.cache_path, self._impl.filename_base, stamp
+        )
+
+
+@cache
+def _source_digest(module: Path) -> str:
+    sources: dict[Path, str] = {}
+    pending = [module]
+    while pending:
+        path = pending.pop()
+        if path not in sources and path.is_file():
+            sources[path] = path.read_text("utf-8")
+            pending += _imported_files(sources[path])
+    return hashlib.sha256("".join(sources.values()).encode()).hexdigest()
+
+
+def _imported_files(source: str) -> Iterator[Path]:
+    """`from nearkin.a import b` reads a.py or a/b.py."""
+    for dotted, names in _IMPORT.findall(source):
+        origin = _PACKAGE.joinpath(*dotted.split("."))
+        yield origin.with_suffix(".py")
+        for name in re.findall(r"\w+", names):
+            yield origin / f"{name}.py"
+
+
+class _LlvmType(types.Type):
+    """A value that kernels pass around whole, and only instructions look into."""
+
+    def __init__(self, llvm_type: Any) -> None:
+        super().__init__(name=str(llvm_type))
+        self.llvm_type = llvm_type
+
+
+@register_model(_LlvmType)  # type: ignore[no-untyped-call, untyped-decorator]
+def _data_model(manager: Any, numba_type: _LlvmType) -> Any:
+    return models.PrimitiveModel(manager, numba_type, numba_type.llvm_type)  # type: ignore[no-untyped-call]
+
+
+def value_type(llvm_type: Any) -> Any:
+    """An LLVM type as one that an instruction can return."""
+    return _LlvmType(llvm_type)
+
+
+def instruction(result_type: Any, arity: int) -> Callable[[Callable[..., Any]], Any]:
+    """Make `emit(builder, *operands)` callable from kernels. Arrays arrive as pointers."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            operands = []
+            for operand_type, value in zip(signature.args, values, strict=True):
+                if isinstance(operand_type, types.Array):
+                    value = context.make_array(operand_type)(context, builder, value).data
+                operands.append(value)
+            return emit(builder, *operands)
+
+        # numba reads the number of operands from the typing function's signature.
+        by_arity = {
+            1: lambda _, a: (result_type(a), generate),
+            2: lambda _, a, b: (result_type(a, b), generate),
+            3: lambda _, a, b, c: (result_type(a, b, c), generate),
+        }
+        return intrinsic(by_arity[arity])
+
+    return decorate
+
+
+def emit_variable(builder: Any, initial: Any) -> Any:
+    """The address of a new local variable."""
+    return cgutils.alloca_once_value(builder, initial)  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def emit_loop(builder: Any, start: Any, stop: Any, step: int) -> Iterator[Any]:
+    """What is emitted inside runs for each index of `range(start, stop, step)`."""
+    with cgutils.for_range_slice(builder, start, stop, start.type(step)) as (index, _):
+        yield index

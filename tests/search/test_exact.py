@@ -12,8 +12,12 @@ KINDS = {
     "offset": lambda random, shape: 1.7e9 + random.integers(0, 1000, shape),
     "tiny": lambda random, shape: random.normal(size=shape) * 1e-40,
     "huge": lambda random, shape: random.normal(size=shape) * 1e60,
-    "outliers": lambda random, shape: random.normal(size=shape) * 10.0 ** random.choice([-8, 0, 0, 12], (shape[0], 1)),
-    "finer than float32": lambda random, shape: random.integers(0, 2, shape) * 1e6 + random.random(shape) * 1e-3,
+    "outliers": lambda random, shape: (
+        random.normal(size=shape) * 10.0 ** random.choice([-8, 0, 0, 12], (shape[0], 1))
+    ),
+    "finer than float32": lambda random, shape: (
+        random.integers(0, 2, shape) * 1e6 + random.random(shape) * 1e-3
+    ),
 }
 
 
@@ -26,7 +30,9 @@ def all_distances(points, query, mismatch, squared):
 
 def check(points, queries, mismatch, squared, k):
     labels = np.arange(len(points)) % 3
-    index = build_index(points, mismatch, squared, labels.astype(float), 3)
+    index = build_index(
+        points, mismatch=mismatch, squared=squared, outcomes=labels.astype(float), classes=3
+    )
     found = search(index, queries, k)
     for at, query in enumerate(queries):
         expected = all_distances(points, query, mismatch, squared)
@@ -35,7 +41,7 @@ def check(points, queries, mismatch, squared, k):
         assert len(set(found.rows[at])) == k
         last = found.distances[at, -1]
         tied = (expected >= last * (1 - 1e-14)) & (expected <= last * (1 + 1e-9))
-        assert found.last_level[at].tolist() == [*np.bincount(labels[tied], minlength=3), tied.sum()]
+        assert found.last_tie[at].tolist() == [*np.bincount(labels[tied], minlength=3), tied.sum()]
         for alone, in_batch in zip(search(index, queries[at : at + 1], k), found, strict=True):
             np.testing.assert_array_equal(alone[0], in_batch[at])
 
@@ -49,10 +55,14 @@ def check(points, queries, mismatch, squared, k):
     squared=st.booleans(),
     k=st.sampled_from([1, 2, 10, 150, 1000]),
 )
-def test_equals_a_plain_scan_alone_and_in_a_batch(seed, rows, numbers, categories, kind, squared, k):
+def test_equals_a_plain_scan_alone_and_in_a_batch(
+    seed, rows, numbers, categories, kind, squared, k
+):
     random = np.random.default_rng(seed)
     categories = categories or int(not numbers)
-    points = np.hstack([KINDS[kind](random, (rows + 6, numbers)), random.integers(0, 4, (rows + 6, categories))])
+    points = np.hstack(
+        [KINDS[kind](random, (rows + 6, numbers)), random.integers(0, 4, (rows + 6, categories))]
+    )
     check(points[:rows], points[rows - 1 :], random.random(categories) + 0.5, squared, min(k, rows))
 
 
@@ -70,4 +80,10 @@ def test_thousands_of_different_points_tied_at_one_distance():
 @pytest.mark.parametrize("squared", [False, True])
 @pytest.mark.parametrize("far", [1e9, 1e25, 1e100])
 def test_a_query_beyond_float32(far, squared):
-    check(np.random.default_rng(0).random((5000, 3)), np.array([[far, 0.5, -far]]), np.empty(0), squared, 3)
+    check(
+        np.random.default_rng(0).random((5000, 3)),
+        np.array([[far, 0.5, -far]]),
+        np.empty(0),
+        squared,
+        3,
+    )

@@ -51,7 +51,7 @@ class Encoder:
         return points, leanings
 
     def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
-        return build_index(self._points(values), self.mismatch, self.distance == "euclidean", outcomes, classes)
+        return build_index(self._points(values), mismatch=self.mismatch, squared=self.distance == "euclidean", outcomes=outcomes, classes=classes)
 
     def _points(self, values: Floats) -> Floats:
         points = np.empty((len(values), self.leaning_axes + self.scaler.numbers + len(self.scaler.categorical)))

@@ -29,7 +29,7 @@ class Scaler:
         return _scale(values, self.numeric, self.categorical, self.fill, self.centre, self.factor, self.components)
 
 
-@kernel(brief=True)
+@kernel(holds_gil=True)
 def _scale(
     values: Floats,
     numeric: Ints,

@@ -42,7 +42,7 @@ def _quantile(scores: Floats, share: float) -> float:
     return float(below + (above - below) * (rank % 1))
 
 
-@kernel(brief=True)
+@kernel(holds_gil=True)
 def conformity(votes: Floats, leanings: Floats) -> Floats:
     """How well each class fits, from 0 to 1. Votes alone are too coarse: most are exactly 0 or 1.
 
@@ -61,7 +61,7 @@ def conformity(votes: Floats, leanings: Floats) -> Floats:
     return scores
 
 
-@kernel(brief=True)
+@kernel(holds_gil=True)
 def _prediction_sets(scores: Floats, winners: Ints, thresholds: Floats) -> Flags:
     sets = np.empty(scores.shape, np.bool_)
     for row in range(len(scores)):

@@ -96,7 +96,7 @@ class Model:
                 continue
             distances = found.distances[at].tolist()
             last = distances[k - 1]
-            tied = int(found.last_level[at, -1]) if last == distances[-1] else distances.count(last)
+            tied = int(found.last_tie[at, -1]) if last == distances[-1] else distances.count(last)
             names, labels, features = zip(*map(self._training_record, found.rows[at, :k].tolist()), strict=True)
             listed = list(map(Neighbour, names, distances, labels, shares[at].tolist(), features))
             results.append(Neighbourhood(listed, tied - (k - distances.index(last)), notices.get(at, [])))

@@ -75,7 +75,7 @@ class Predictor:
         return _least_without(self._leaning_axes, points, found.rows, found.distances, first, self._unit)
 
 
-@kernel(brief=True)
+@kernel(holds_gil=True)
 def _least_without(axes: Floats, points: Floats, rows: Ints, distances: Floats, first: int, unit: float) -> Floats:
     least = np.full(len(points), np.inf)
     for query in range(len(points)):

@@ -29,11 +29,11 @@ def vote_shares(found: Neighbours, k: int, weighting: Weighting) -> Floats:
     """Each listed row's share of the vote among the k nearest, as (query, listed row)."""
     queries, listed = found.rows.shape
     # Hold the vote again with each listed row as a class of its own.
-    last_level = np.zeros((queries, listed + 1))
-    last_level[:, :-1] = found.distances == found.distances[:, -1:]
-    last_level[:, -1] = found.last_level[:, -1]
+    last_tie = np.zeros((queries, listed + 1))
+    last_tie[:, :-1] = found.distances == found.distances[:, -1:]
+    last_tie[:, -1] = found.last_tie[:, -1]
     places = np.arange(listed)
-    by_place = Neighbours(places[None].repeat(queries, axis=0), found.distances, last_level)
+    by_place = Neighbours(places[None].repeat(queries, axis=0), found.distances, last_tie)
     return vote(by_place, places.astype(np.float64), listed, np.array([k]), weighting)[0][:, 0]
 
 
@@ -41,13 +41,13 @@ def vote_shares(found: Neighbours, k: int, weighting: Weighting) -> Floats:
 def _vote(
     rows: Ints,
     distances: Floats,
-    last_level: Floats,
+    last_tie: Floats,
     outcomes: Floats,
     classes: int,
     ks: Ints,
     weighting: int,
 ) -> tuple[Floats, Ints]:
-    listed, columns = rows.shape[1], last_level.shape[1] - 1
+    listed, columns = rows.shape[1], last_tie.shape[1] - 1
     votes = np.empty((len(rows), len(ks), columns))
     winners = np.zeros((len(rows), len(ks)), np.int64)
     # Sums over the rows nearer than the current level, and at it. The extra column is over all classes.
@@ -64,7 +64,7 @@ def _vote(
             level[:] = 0
             if distance == distances[query, listed - 1]:
                 for column in range(columns + 1):
-                    _add(level, column, last_level[query, column], distance, nearest)
+                    _add(level, column, last_tie[query, column], distance, nearest)
             else:
                 place = start
                 while distances[query, place] == distance:

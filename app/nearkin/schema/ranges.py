@@ -85,7 +85,7 @@ class Screen:
         return Problem((name,), f"{message}, or ask to extrapolate.", "implausible")
 
 
-@kernel(brief=True)
+@kernel(holds_gil=True)
 def _grade(values: Floats, limits: Floats) -> tuple[NDArray[np.int8], bool]:
     grades, all_fine = np.zeros(values.shape, np.int8), True
     for row in range(len(values)):

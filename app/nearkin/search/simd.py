@@ -1,108 +1,136 @@
-"""A numba type that holds 64 float32 values and works on all of them at once.
+"""SIMD instructions for kernels: a vector of 64 float32 lanes, and two float64 reductions.
 
-Written as plain loops, the partial sums of a leaf go through memory at every axis. As one LLVM vector they
-stay in registers, and LLVM splits the vector to suit whichever processor it compiles for.
+Written as plain loops, a leaf's partial sums go through memory at every axis. As one LLVM vector
+they stay in registers, and LLVM splits the vector to suit the processor that it compiles for.
+
+Each function emits LLVM code, and kernels call it without its first argument, the builder.
+Offsets count from the start of a contiguous float32 array of any shape, and are not checked.
+A mask is an int64 with one bit for each lane.
 """
 
-from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+
+from nearkin.jit import FLOAT64, INT64, emit_loop, emit_variable, instruction, value_type
 
 WIDTH = 64
 
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_FUSE = ("contract",)  # Allows fused multiply-add, and nothing that would mistreat NaN.
+_LLVM_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_VECTOR = value_type(_LLVM_VECTOR)
+_FUSED = ("contract",)  # Allows fused multiply-add, and nothing that would mistreat NaN.
+_REDUCTION_WIDTH = 4  # LLVM would choose 16, which leaves most short sums to its scalar loop.
 
 
-class LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+@instruction(_VECTOR, 1)
+def splat(builder: Any, value: Any) -> Any:
+    """A float32 in every lane."""
+    return _splat(builder, value)
 
 
-_LANES = LanesType()
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))  # type: ignore[no-untyped-call]
+@instruction(_VECTOR, 2)
+def load(builder: Any, array: Any, offset: Any) -> Any:
+    return builder.load(_address(builder, array, offset, _LLVM_VECTOR), align=4)
 
 
-def _instruction(result: Any, emit: Callable[..., Any], arity: int) -> Any:
-    """Wrap `emit(builder, *arguments)` as a function that kernels can call. Arrays arrive as pointers."""
-
-    def typed(*kinds: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            arguments = [
-                context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-                for kind, value in zip(kinds, values, strict=True)
-            ]
-            return emit(builder, *arguments)
-
-        return result(*kinds), generate
-
-    # numba reads the number of arguments from the signature.
-    return intrinsic([lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c)][arity - 1])
+@instruction(INT64, 3)
+def store(builder: Any, array: Any, offset: Any, vector: Any) -> Any:
+    builder.store(vector, _address(builder, array, offset, _LLVM_VECTOR), align=4)
+    return offset
 
 
-def _address(builder: Any, array: Any, offset: Any) -> Any:
-    return builder.bitcast(builder.gep(array, [offset]), _VECTOR.as_pointer())
+@instruction(_VECTOR, 2)
+def add(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fadd(left, right, flags=_FUSED)
+
+
+@instruction(_VECTOR, 2)
+def subtract(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fsub(left, right)
+
+
+@instruction(_VECTOR, 2)
+def multiply(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fmul(left, right, flags=_FUSED)
+
+
+@instruction(_VECTOR, 1)
+def absolute(builder: Any, vector: Any) -> Any:
+    return _absolute(builder, vector)
+
+
+@instruction(_VECTOR, 2)
+def maximum(builder: Any, left: Any, right: Any) -> Any:
+    """Keeps a NaN on the left, which is how unused lanes stay out of every result."""
+    return builder.select(builder.fcmp_ordered("<", left, right), right, left)
+
+
+@instruction(_VECTOR, 2)
+def minimum(builder: Any, left: Any, right: Any) -> Any:
+    """Keeps a NaN on the left, as `maximum` does."""
+    return builder.select(builder.fcmp_ordered(">", left, right), right, left)
+
+
+@instruction(INT64, 2)
+def at_most(builder: Any, vector: Any, limit: Any) -> Any:
+    """The mask of the lanes that are not above a float32, and not NaN."""
+    flags = builder.fcmp_ordered("<=", vector, _splat(builder, limit))
+    return builder.bitcast(flags, ir.IntType(WIDTH))
+
+
+@instruction(INT64, 1)
+def count_bits(builder: Any, mask: Any) -> Any:
+    return builder.ctpop(mask)
+
+
+@instruction(INT64, 1)
+def lowest_bit(builder: Any, mask: Any) -> Any:
+    return builder.cttz(mask, ir.IntType(1)(0))
+
+
+@instruction(FLOAT64, 3)
+def sum_absolute_differences(builder: Any, left: Any, right: Any, count: Any) -> Any:
+    """Over the first `count` values of two float64 arrays, in the same order on any processor."""
+    return _sum_differences(builder, left, right, count, squared=False)
+
+
+@instruction(FLOAT64, 3)
+def sum_squared_differences(builder: Any, left: Any, right: Any, count: Any) -> Any:
+    """Over the first `count` values of two float64 arrays, in the same order on any processor."""
+    return _sum_differences(builder, left, right, count, squared=True)
+
+
+def _sum_differences(builder: Any, left: Any, right: Any, count: Any, squared: bool) -> Any:
+    whole = builder.and_(count, count.type(-_REDUCTION_WIDTH))
+    loops = [(count.type(0), whole, _REDUCTION_WIDTH), (whole, count, 1)]
+    partial_sums = []
+    for start, stop, width in loops:
+        vector_type = ir.VectorType(ir.DoubleType(), width)
+        total = emit_variable(builder, vector_type(None))
+        with emit_loop(builder, start, stop, width) as axis:
+            first = builder.load(_address(builder, left, axis, vector_type), align=8)
+            second = builder.load(_address(builder, right, axis, vector_type), align=8)
+            delta = builder.fsub(first, second)
+            term = builder.fmul(delta, delta) if squared else _absolute(builder, delta)
+            builder.store(builder.fadd(builder.load(total), term), total)
+        lanes = builder.load(total)
+        partial_sums += [builder.extract_element(lanes, count.type(at)) for at in range(width)]
+    return reduce(builder.fadd, partial_sums)
+
+
+def _address(builder: Any, array: Any, offset: Any, vector_type: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [offset]), vector_type.as_pointer())
 
 
 def _splat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-
-
-def _store(builder: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    builder.store(lanes, _address(builder, array, offset), align=4)
-    return offset
+    first_lane = builder.insert_element(_LLVM_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+    all_from_first = ir.VectorType(ir.IntType(32), WIDTH)(None)
+    return builder.shuffle_vector(first_lane, first_lane, all_from_first)
 
 
 def _absolute(builder: Any, vector: Any) -> Any:
     name = f"llvm.fabs.v{vector.type.count}{vector.type.element.intrinsic_name}"
-    kind = ir.FunctionType(vector.type, [vector.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])  # type: ignore[no-untyped-call]
-
-
-def _sum_of_gaps(squared: bool, builder: Any, first: Any, second: Any, count: Any) -> Any:
-    """Four axes at a time, then the rest. LLVM's own choice is 16, which leaves most short sums to the rest."""
-    whole = builder.and_(count, count.type(-4))
-    parts = []
-    for width, start, stop in (4, count.type(0), whole), (1, whole, count):
-        kind = ir.VectorType(ir.DoubleType(), width)
-        total = cgutils.alloca_once_value(builder, kind(None))  # type: ignore[no-untyped-call]
-        with cgutils.for_range_slice(builder, start, stop, count.type(width)) as (axis, _):
-            ends = (builder.bitcast(builder.gep(array, [axis]), kind.as_pointer()) for array in (first, second))
-            gap = builder.fsub(*(builder.load(end, align=8) for end in ends))
-            term = builder.fmul(gap, gap) if squared else _absolute(builder, gap)
-            builder.store(builder.fadd(builder.load(total), term), total)
-        parts += [builder.extract_element(builder.load(total), count.type(lane)) for lane in range(width)]
-    return reduce(builder.fadd, parts)
-
-
-def _at_most(builder: Any, lanes: Any, limit: Any) -> Any:
-    return builder.bitcast(builder.fcmp_ordered("<=", lanes, _splat(builder, limit)), ir.IntType(WIDTH))
-
-
-splat = _instruction(_LANES, _splat, 1)
-# Offsets count from the start of a contiguous float32 array of any shape, and are not checked.
-load = _instruction(_LANES, lambda b, array, offset: b.load(_address(b, array, offset), align=4), 2)
-store = _instruction(types.int64, _store, 3)
-
-add = _instruction(_LANES, lambda b, x, y: b.fadd(x, y, flags=_FUSE), 2)
-subtract = _instruction(_LANES, lambda b, x, y: b.fsub(x, y), 2)
-multiply = _instruction(_LANES, lambda b, x, y: b.fmul(x, y, flags=_FUSE), 2)
-absolute = _instruction(_LANES, _absolute, 1)
-# Both keep a NaN in their first argument, which is how unused lanes stay out of every result.
-maximum = _instruction(_LANES, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), y, x), 2)
-minimum = _instruction(_LANES, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), y, x), 2)
-
-# A mask is an int64 with one bit per lane.
-at_most = _instruction(types.int64, _at_most, 2)
-count_bits = _instruction(types.int64, lambda b, mask: b.ctpop(mask), 1)
-lowest_bit = _instruction(types.int64, lambda b, mask: b.cttz(mask, ir.IntType(1)(0)), 1)
-
-# Over the first `count` values of two float64 arrays, in one fixed order on every processor.
-sum_of_gaps = _instruction(types.float64, partial(_sum_of_gaps, False), 3)
-sum_of_squared_gaps = _instruction(types.float64, partial(_sum_of_gaps, True), 3)
+    signature = ir.FunctionType(vector.type, [vector.type])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, [vector])
