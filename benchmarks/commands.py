@@ -38,16 +38,25 @@ def measure(folder, table, options):
     cells.append(f"{2000 / (time.perf_counter() - start):,.0f}")
     with started("nearkin", folder, "/predict", json.dumps(record)) as (url, *_):
         with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-            cells.append(f"{sum(client.get(path).raise_for_status().elapsed.total_seconds() for path in PAGE):.2f} s")
-        cells.append(f"{requests_per_second(folder, url.rstrip('/') + '/predict', json.dumps(record), seconds=2):,.0f}")
+            replies = [client.get(path).raise_for_status() for path in PAGE]
+        cells.append(f"{sum(reply.elapsed.total_seconds() for reply in replies):.2f} s")
+        rate = requests_per_second(
+            folder, f"{url.rstrip('/')}/predict", json.dumps(record), seconds=2
+        )
+        cells.append(f"{rate:,.0f}")
     return cells
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print(f"`nearkin --help` takes {min(timed(scratch, *NEARKIN, '--help')[0] for _ in range(3)):.2f} s.\n")
-        print("| Model | Rows | train | evaluate | report | Python records/s | Page and report | /predict a second |")
+        seconds = min(timed(scratch, *NEARKIN, "--help")[0] for _ in range(3))
+        print(f"`nearkin --help` takes {seconds:.2f} s.\n")
+        print(
+            "| Model | Rows | train | evaluate | report | Python records/s | Page and report "
+            "| /predict a second |"
+        )
         print("|---" * 8 + "|")
         for kind, (make, options) in KINDS.items():
             for rows in 2000, 20_000:
-                print(f"| {kind} | {rows:,} | {' | '.join(measure(Path(scratch), make(rows), options))} |", flush=True)
+                cells = measure(Path(scratch), make(rows), options)
+                print(f"| {kind} | {rows:,} | {' | '.join(cells)} |", flush=True)

@@ -1,4 +1,4 @@
-"""How one server process holds up under a 1 GB memory cap: huge uploads, the largest batches, a million requests.
+"""How one server holds up under a 1 GB cap: huge uploads, the largest batches, a million requests.
 
 Linux only. It needs the test extra, and exits with 1 if a target is missed.
 """
@@ -47,16 +47,29 @@ def status_of(connection, *request):
 
 
 def megabytes(server, field="VmRSS"):
-    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
+    return (
+        int(
+            re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[
+                1
+            ]
+        )
+        / 1024
+    )
 
 
 def uploads(server, _):
     met = True
     for name, headers in ("declared", {"Content-Length": GIGABYTE}), ("chunked", {}):
-        before, body = megabytes(server, "VmHWM"), (b" " * MEGABYTE for _ in range(GIGABYTE // MEGABYTE))
+        before, body = (
+            megabytes(server, "VmHWM"),
+            (b" " * MEGABYTE for _ in range(GIGABYTE // MEGABYTE)),
+        )
         with connect(server) as connection:
             status = status_of(connection, "POST", BATCH, body, headers)
-        print(f"1 GB upload, {name}: {status}; peak memory {before:.0f} MB, then {megabytes(server, 'VmHWM'):.0f} MB")
+        print(
+            f"1 GB upload, {name}: {status}; "
+            f"peak memory {before:.0f} MB, then {megabytes(server, 'VmHWM'):.0f} MB"
+        )
         met &= status == 413
     return met
 
@@ -76,7 +89,9 @@ def largest_batches(record):
 
     def tensor(cells, datatype):
         shape = [LIMITS.max_batch_rows, len(record)]
-        start = json.dumps({"inputs": [{"name": "x", "datatype": datatype, "shape": shape, "data": []}]})[:-4]
+        start = json.dumps(
+            {"inputs": [{"name": "x", "datatype": datatype, "shape": shape, "data": []}]}
+        )[:-4]
         return INFER, {}, filled(json.dumps(cells, separators=(",", ":")), start, end="]}]}")
 
     values = list(record.values())
@@ -94,12 +109,16 @@ def largest_batches(record):
         "tensor, implausible": tensor([-999] * len(record), "FP64"),
         "millions of numbers": (BATCH, {}, filled("1.5", most=GIGABYTE)),
         "millions of strings": (BATCH, {}, filled('"ab"', most=GIGABYTE)),
-        "a million keys": (BATCH, {}, ("[{" + ",".join(f'"k{at}":1.5' for at in range(10**6)) + "}]").encode()),
+        "a million keys": (
+            BATCH,
+            {},
+            ("[{" + ",".join(f'"k{at}":1.5' for at in range(10**6)) + "}]").encode(),
+        ),
     }
 
 
 def health_times(server, until):
-    """Milliseconds from when each probe was due, so that a stall counts against every probe that it delays."""
+    """Milliseconds from when each probe was due, so that a stall counts against all it delays."""
     times, due = [], time.perf_counter()
     with connect(server) as connection:
         while not until():
@@ -120,7 +139,10 @@ def health(server, options):
 
     end = time.monotonic() + options.seconds
     idle = np.percentile(health_times(server, lambda: time.monotonic() > end), 99)
-    print(f"\n/health when idle: p99 {idle:.1f} ms. While {options.clients} clients post the largest batches:")
+    print(
+        f"\n/health when idle: p99 {idle:.1f} ms. "
+        f"While {options.clients} clients post the largest batches:"
+    )
     print(f"{'batch':24}{'p50 ms':>8}{'p99 ms':>8}{'peak MB':>9}  replies")
     met = True
     for name, request in largest_batches(server.example("wdbc")).items():
@@ -130,10 +152,15 @@ def health(server, options):
         end = time.monotonic() + options.seconds
         with ThreadPoolExecutor(options.clients) as pool:
             posting = [pool.submit(keep_posting, *request) for _ in range(options.clients)]
-            times = health_times(server, lambda posting=posting: all(each.done() for each in posting))
+            times = health_times(
+                server, lambda posting=posting: all(each.done() for each in posting)
+            )
         statuses = sum((each.result() for each in posting), Counter())
         median, tail = np.percentile(times, [50, 99])
-        print(f"{name:24}{median:8.1f}{tail:8.1f}{megabytes(server, 'VmHWM'):9.0f}  {dict(statuses)}", flush=True)
+        print(
+            f"{name:24}{median:8.1f}{tail:8.1f}{megabytes(server, 'VmHWM'):9.0f}  {dict(statuses)}",
+            flush=True,
+        )
         met &= tail < max(100, 10 * idle) and 500 not in statuses
     return met
 
@@ -149,7 +176,8 @@ def varied_requests(record, first):
             3: (f"/predict?coverage={value / 11}", {"bare_nuclei": None}),
         }.get(number % 20, ("/predict", {}))
         body = json.dumps(record | {"mitoses": value} | changes)
-        yield f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}"
+        yield f"{head}\r\n\r\n{body}"
 
 
 def memory(server, options):
@@ -181,7 +209,7 @@ def main():
     missed = []
     with tempfile.TemporaryDirectory() as folder:
         with serving(folder):
-            pass  # Trains the bundled models, so that the servers below hold no more than serving needs.
+            pass  # Trains the bundled models, so that the servers below hold only what they need.
         for name in [options.only] if options.only else parts:
             with serving(folder, command=["prlimit", f"--data={GIGABYTE}", *NEARKIN]) as server:
                 if not parts[name](server, options):

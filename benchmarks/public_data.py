@@ -41,7 +41,9 @@ def load(name):
     else:
         headless = target[1:].isdigit()
         separator = ";" if name.startswith("winequality") else ","
-        frame = pd.read_csv(FOLDER / name, sep=separator, header=None if headless else 0, na_values="?")
+        frame = pd.read_csv(
+            FOLDER / name, sep=separator, header=None if headless else 0, na_values="?"
+        )
         if headless:
             frame.columns = [f"c{number + 1}" for number in frame.columns]
     outcome = frame.pop(target)

@@ -1,4 +1,4 @@
-"""Accuracy and Brier score beside other models, on the same outer folds. All choosing is inside the folds."""
+"""Accuracy and Brier score beside other models. All choosing is inside the shared outer folds."""
 
 import sys
 import warnings
@@ -24,7 +24,9 @@ KS = {"n_neighbors": range(1, 40)}
 def prepared(model):
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    columns = make_column_transformer((numbers, make_column_selector(dtype_include="number")), remainder=categories)
+    columns = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")), remainder=categories
+    )
     return make_pipeline(columns, model)
 
 
@@ -59,7 +61,11 @@ def compare(title, names, models, folds):
     for name in names:
         table, outcomes = public_data.load(name)
         splits = list(folds.split(table, outcomes))
-        tasks = (delayed(score_fold)(model, table, outcomes, *split) for model in models.values() for split in splits)
+        tasks = (
+            delayed(score_fold)(model, table, outcomes, *split)
+            for model in models.values()
+            for split in splits
+        )
         results.append(np.reshape(Parallel(-1)(tasks), (len(models), len(splits), -1)).mean(axis=1))
         print_row(name, results[-1], 3)
     print_row("**Mean**", np.mean(results, axis=0), 4)

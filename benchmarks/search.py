@@ -14,9 +14,17 @@ from nearkin.search.exact import search
 from nearkin.search.index import build_index
 
 K = 10
-SHAPES = [(700, 9), (700, 30), (20_000, 16), (20_000, 128), (200_000, 64), (1_000_000, 9), (1_000_000, 128)]
+SHAPES = [
+    (700, 9),
+    (700, 30),
+    (20_000, 16),
+    (20_000, 128),
+    (200_000, 64),
+    (1_000_000, 9),
+    (1_000_000, 128),
+]
 KINDS = ["clustered", "uniform", "discrete"]
-# Trees fall behind a scan above this many features unless the data is clustered, and are slow to build.
+# Above this many features trees fall behind a scan, unless the data is clustered.
 TREE_FEATURES = 30
 
 
@@ -64,10 +72,14 @@ def main(shapes):
         points, queries = np.split(make_points(kind, rows + 1000, features, random), [rows])
         batch = queries[: 1000 if rows * features < 5e6 else 200 if rows * features < 1e8 else 40]
         for power, distance in (2, "Euclidean"), (1, "Manhattan"):
-            index = build_index(points, mismatch=np.empty(0), squared=power == 2, outcomes=np.zeros(rows), classes=0)
+            index = build_index(
+                points, mismatch=np.empty(0), squared=power == 2, outcomes=np.zeros(rows), classes=0
+            )
             others = peers(points, power, kind)
             expected = others["scikit-learn"](queries[:3])[0]
-            np.testing.assert_allclose(search(index, queries[:3], K).distances, expected, rtol=1e-6, atol=1e-6)
+            np.testing.assert_allclose(
+                search(index, queries[:3], K).distances, expected, rtol=1e-6, atol=1e-6
+            )
             cells = []
             for batches in np.split(queries[:200], 200), [batch]:
                 ours = seconds_per_call(lambda q, index=index: search(index, q, K), batches)
@@ -79,7 +91,9 @@ def main(shapes):
                 best = min(times, key=times.get)
                 ratios.append(times[best] / ours)
                 cells.append(f"{ratios[-1]:.1f}x {best} ({ours / len(batches[0]) * 1e6:,.1f} µs)")
-            print(f"| {rows:,} x {features} | {kind} | {distance} | {' | '.join(cells)} |", flush=True)
+            print(
+                f"| {rows:,} x {features} | {kind} | {distance} | {' | '.join(cells)} |", flush=True
+            )
     print(f"\nGeometric mean {np.exp(np.mean(np.log(ratios))):.1f}x, worst {min(ratios):.2f}x")
 
 

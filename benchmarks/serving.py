@@ -1,4 +1,4 @@
-"""HTTP throughput, start-up and memory beside MLServer and FastAPI with ONNX Runtime, one worker each."""
+"""HTTP throughput, start-up and memory beside MLServer and FastAPI with ONNX Runtime."""
 
 import json
 import re
@@ -40,10 +40,16 @@ def prepare(folder, data, names):
     # The peers get scikit-learn's default k of 5, which is less work than nearkin's model does.
     peer = make_pipeline(StandardScaler(), KNeighborsClassifier()).fit(data.data, data.target)
     options = {KNeighborsClassifier: {"optim": "cdist", "zipmap": False}}
-    (folder / "model.onnx").write_bytes(to_onnx(peer, np.float32(data.data[:1]), options=options).SerializeToString())
+    (folder / "model.onnx").write_bytes(
+        to_onnx(peer, np.float32(data.data[:1]), options=options).SerializeToString()
+    )
     (folder / "features.json").write_text(json.dumps(names))
     joblib.dump(peer, folder / "model.joblib")
-    model = {"name": "wdbc", "implementation": "mlserver_sklearn.SKLearnModel", "parameters": {"uri": "model.joblib"}}
+    model = {
+        "name": "wdbc",
+        "implementation": "mlserver_sklearn.SKLearnModel",
+        "parameters": {"uri": "model.joblib"},
+    }
     (folder / "model-settings.json").write_text(json.dumps(model))
 
 
@@ -51,7 +57,14 @@ def command(server, folder, port):
     if server == "nearkin":
         return [*NEARKIN, "serve", "--port", str(port)]
     if server == "ONNX":
-        flags = ["--app-dir", HERE / "peers", "--port", str(port), "--no-access-log", "--no-proxy-headers"]
+        flags = [
+            "--app-dir",
+            HERE / "peers",
+            "--port",
+            str(port),
+            "--no-access-log",
+            "--no-proxy-headers",
+        ]
         return [sys.executable, "-m", "uvicorn", "onnx_app:app", *flags, "--no-server-header"]
     ports = {"host": "127.0.0.1", "http_port": port, "grpc_port": free_port()}
     lean = {"parallel_workers": 0, "metrics_endpoint": None, "gzip_enabled": False, "debug": False}
@@ -63,12 +76,18 @@ def command(server, folder, port):
 def started(server, folder, path, body):
     """Yields the URL, the process, and the seconds from launch to the first answer."""
     port = free_port()
-    with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers={"content-type": JSON}, trust_env=False) as client:
+    with httpx.Client(
+        base_url=f"http://127.0.0.1:{port}", headers={"content-type": JSON}, trust_env=False
+    ) as client:
         arguments, launched = command(server, folder, port), time.perf_counter()
-        with psutil.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        with psutil.Popen(
+            arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
             try:
                 while not answers(client, path, body):
-                    assert process.poll() is None and time.perf_counter() < launched + 120, f"{server} did not start"
+                    assert process.poll() is None and time.perf_counter() < launched + 120, (
+                        f"{server} did not start"
+                    )
                     time.sleep(0.02)
                 yield str(client.base_url), process, time.perf_counter() - launched
             finally:
@@ -85,7 +104,8 @@ def answers(client, path, body):
 def requests_per_second(folder, url, body, kind=JSON, seconds=SECONDS):
     (folder / "body").write_text(body)
     (folder / "post.lua").write_text(
-        f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "{kind}"\nwrk.body = io.open("body"):read("*a")\n'
+        f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "{kind}"\n'
+        'wrk.body = io.open("body"):read("*a")\n'
     )
     load = ["wrk", "-t1", "-c16", f"-d{seconds}s", "--timeout", "30s", "-s", "post.lua", url]
     report = subprocess.run(load, cwd=folder, capture_output=True, text=True, check=True).stdout
@@ -96,7 +116,16 @@ def requests_per_second(folder, url, body, kind=JSON, seconds=SECONDS):
 
 def tensor(rows):
     return json.dumps(
-        {"inputs": [{"name": "x", "shape": rows.shape, "datatype": "FP64", "data": rows.ravel().tolist()}]}
+        {
+            "inputs": [
+                {
+                    "name": "x",
+                    "shape": rows.shape,
+                    "datatype": "FP64",
+                    "data": rows.ravel().tolist(),
+                }
+            ]
+        }
     )
 
 
@@ -106,10 +135,20 @@ def main(folder):
     prepare(folder, data, names)
     # New records, with as many digits as the real ones.
     random = np.random.default_rng(0)
-    nudged = data.data[random.integers(len(data.data), size=1000)] * random.normal(1, 0.01, (1000, 30))
+    nudged = data.data[random.integers(len(data.data), size=1000)] * random.normal(
+        1, 0.01, (1000, 30)
+    )
     table = pd.DataFrame(nudged, columns=names).map(lambda value: float(f"{value:.4g}"))
-    record, one, many = json.dumps(table.iloc[0].to_dict()), tensor(table.values[:1]), tensor(table.values)
-    first = {"nearkin": ("/predict", record), "MLServer": (INFER, one), "ONNX": ("/predict", record)}
+    record, one, many = (
+        json.dumps(table.iloc[0].to_dict()),
+        tensor(table.values[:1]),
+        tensor(table.values),
+    )
+    first = {
+        "nearkin": ("/predict", record),
+        "MLServer": (INFER, one),
+        "ONNX": ("/predict", record),
+    }
     loads = {
         "predict": ("nearkin", "/predict", record),
         "MLServer one": ("MLServer", INFER, one),
@@ -128,7 +167,10 @@ def main(folder):
             megabytes[server] = process.memory_info().rss / 1e6
     rates = {name: [] for name in loads}
     with ExitStack() as stack:
-        urls = {server: stack.enter_context(started(server, folder, *first[server]))[0] for server in first}
+        urls = {
+            server: stack.enter_context(started(server, folder, *first[server]))[0]
+            for server in first
+        }
         for name, (server, path, *body) in [*loads.items()] * ROUNDS:
             rates[name].append(requests_per_second(folder, urls[server].rstrip("/") + path, *body))
 
@@ -144,9 +186,15 @@ def main(folder):
         ours, theirs = statistics.median(rates[ours]), statistics.median(rates[theirs])
         print(f"| {work} | {ours:,.0f}/s | {peer} {theirs:,.0f}/s | {ours / theirs:.2f}x |")
     ours, theirs = statistics.median(seconds["nearkin"]), statistics.median(seconds["MLServer"])
-    print(f"| Start to first answer | {ours:.2f} s | MLServer {theirs:.2f} s | {ours / theirs:.2f} of the time |")
+    print(
+        f"| Start to first answer | {ours:.2f} s | MLServer {theirs:.2f} s "
+        f"| {ours / theirs:.2f} of the time |"
+    )
     ours, theirs = megabytes["nearkin"], megabytes["MLServer"]
-    print(f"| Resident memory | {ours:.0f} MB | MLServer {theirs:.0f} MB | {ours / theirs:.2f} of the memory |")
+    print(
+        f"| Resident memory | {ours:.0f} MB | MLServer {theirs:.0f} MB "
+        f"| {ours / theirs:.2f} of the memory |"
+    )
 
 
 if __name__ == "__main__":

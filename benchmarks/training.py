@@ -1,4 +1,4 @@
-"""Choosing k beside GridSearchCV, training as tables grow, and `nearkin predict` beside pandas with scikit-learn."""
+"""Choosing k beside GridSearchCV, training as tables grow, and `nearkin predict` beside pandas."""
 
 import sys
 import tempfile
@@ -14,7 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 from made_up import NEARKIN, numeric_table, timed
 from nearkin import NearkinClassifier
-from nearkin.tables.dataset import Roles, load_dataset
+from nearkin.tables.dataset import load_dataset
+from nearkin.tables.infer.roles import Roles
 from nearkin.tables.reader import ReadOptions
 
 KS, DISTANCES, WEIGHTS = range(1, 40), ["euclidean", "manhattan"], ["uniform", "distance"]
@@ -45,40 +46,65 @@ def seconds_to_fit(model, values, outcomes, tries):
 
 def choosing(folder):
     grid = {"knn__n_neighbors": KS, "knn__metric": DISTANCES, "knn__weights": WEIGHTS}
-    peer = GridSearchCV(pipeline(), grid, cv=StratifiedKFold(10, shuffle=True, random_state=0), n_jobs=-1)
+    peer = GridSearchCV(
+        pipeline(), grid, cv=StratifiedKFold(10, shuffle=True, random_state=0), n_jobs=-1
+    )
     wisconsin, wdbc = (load_dataset(name, ReadOptions(), Roles()) for name in ("wisconsin", "wdbc"))
     large = numeric_table(20_000)
     for name, values, outcomes, tries in [
         ("wisconsin", wisconsin.values, wisconsin.outcomes, 2),
-        ("20,000 x 10", large.to_numpy()[:, :-1].astype(float), (large["outcome"] == "yes").to_numpy(), 1),
+        (
+            "20,000 x 10",
+            large.to_numpy()[:, :-1].astype(float),
+            (large["outcome"] == "yes").to_numpy(),
+            1,
+        ),
     ]:
         ours = seconds_to_fit(NearkinClassifier(KS, DISTANCES, WEIGHTS), values, outcomes, 5)
         theirs = seconds_to_fit(peer, values, outcomes, tries)
-        print(f"| Choosing k, {name} | {ours:.3f} s | GridSearchCV {theirs:.1f} s | {theirs / ours:.0f}x |", flush=True)
+        print(
+            f"| Choosing k, {name} | {ours:.3f} s | GridSearchCV {theirs:.1f} s "
+            f"| {theirs / ours:.0f}x |",
+            flush=True,
+        )
     ours = min(timed(folder, *NEARKIN, "train", "wdbc")[0] for _ in range(2))
     theirs = seconds_to_fit(peer, wdbc.values, wdbc.outcomes, 2)
-    print(f"| All of `nearkin train wdbc` | {ours:.1f} s | GridSearchCV's fit {theirs:.1f} s | {theirs / ours:.1f}x |")
+    print(
+        f"| All of `nearkin train wdbc` | {ours:.1f} s | GridSearchCV's fit {theirs:.1f} s "
+        f"| {theirs / ours:.1f}x |"
+    )
 
 
 def growing(folder):
     table = numeric_table(1_020_000)
-    for name, part in ("known", table[-20_000:]), ("small", table[:100_000]), ("large", table[:1_000_000]):
+    for name, part in (
+        ("known", table[-20_000:]),
+        ("small", table[:100_000]),
+        ("large", table[:1_000_000]),
+    ):
         part.to_csv(folder / f"{name}.csv", index=False)
     small, large = (
-        timed(folder, *NEARKIN, "train", f"{name}.csv", "--target", "outcome") for name in ("small", "large")
+        timed(folder, *NEARKIN, "train", f"{name}.csv", "--target", "outcome")
+        for name in ("small", "large")
     )
     growth = f"{large[0] / small[0]:.1f}x the time"
     print(f"| Training on 1,000,000 x 10 | {cost(large)} | 100,000 rows {cost(small)} | {growth} |")
 
     timed(folder, *NEARKIN, "train", "known.csv", "--target", "outcome")
     known = table[-20_000:]
-    joblib.dump(pipeline(n_jobs=-1).fit(known.to_numpy()[:, :-1], known["outcome"]), folder / "peer.joblib")
+    joblib.dump(
+        pipeline(n_jobs=-1).fit(known.to_numpy()[:, :-1], known["outcome"]), folder / "peer.joblib"
+    )
     small, large = (
-        timed(folder, *NEARKIN, "predict", "known", f"{name}.csv", "-o", "out.csv") for name in ("small", "large")
+        timed(folder, *NEARKIN, "predict", "known", f"{name}.csv", "-o", "out.csv")
+        for name in ("small", "large")
     )
     theirs = timed(folder, sys.executable, "-c", PEER_PREDICT, "large.csv")
     lead = f"{theirs[0] / large[0]:.1f}x"
-    print(f"| Predicting 1,000,000 rows | {cost(large)} | pandas + scikit-learn {cost(theirs)} | {lead} |")
+    print(
+        f"| Predicting 1,000,000 rows | {cost(large)} | pandas + scikit-learn {cost(theirs)} "
+        f"| {lead} |"
+    )
     print(f"| Predicting 100,000 rows | {cost(small)} | | |")
 
 

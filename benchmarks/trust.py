@@ -8,12 +8,14 @@ from sklearn.model_selection import KFold, RepeatedStratifiedKFold
 
 import public_data
 from nearkin.model.model import Model
+from nearkin.model.options import PredictOptions
 from nearkin.parallel import workers
-from nearkin.schema.feature import Records
-from nearkin.schema.ranges import Screen
-from nearkin.tables.dataset import Roles, load_dataset
+from nearkin.schema.ranges import RangeValidator
+from nearkin.schema.records import Records
+from nearkin.tables.dataset import load_dataset
+from nearkin.tables.infer.roles import Roles
 from nearkin.tables.reader import ReadOptions
-from nearkin.training.config import Recipe
+from nearkin.training.config import TrainingConfig
 from nearkin.training.ranges import fit_ranges
 from nearkin.training.train import train
 
@@ -36,11 +38,13 @@ LARGE_FILES = {
 
 def bundled_fold(dataset, training, test):
     ids = dataset.ids and [dataset.ids[row] for row in training]
-    part = replace(dataset, values=dataset.values[training], outcomes=dataset.outcomes[training], ids=ids)
+    part = replace(
+        dataset, values=dataset.values[training], outcomes=dataset.outcomes[training], ids=ids
+    )
     with workers() as pool:
-        model = Model(*train(part, Recipe(), pool), "", "")
+        model = Model(train(part, TrainingConfig(), pool), "", "")
     values, malignant = dataset.values[test], dataset.outcomes[test] == 1
-    answers = model.answer(Records(values), extrapolate=True)
+    answers = model.answer(Records(values), PredictOptions(extrapolate=True)).predictions
     divisors = np.array([100 if "area" in feature.name else 1 for feature in dataset.features])
     return (
         np.mean(answers.winners == malignant),
@@ -48,17 +52,28 @@ def bundled_fold(dataset, training, test):
         np.mean(~answers.bounds[malignant, 1]),
         np.mean(~answers.bounds[~malignant, 0]),
         np.mean(answers.bounds.sum(axis=1) == 1),
-        len(model.answer(Records(values / divisors)).problems) / len(test) if divisors.max() > 1 else np.nan,
+        len(model.answer(Records(values / divisors), PredictOptions()).problems) / len(test)
+        if divisors.max() > 1
+        else np.nan,
     )
 
 
 def bundled():
-    print("| Model | Accuracy | ROC-AUC | Malignant not in set | Benign not in set | One label | Areas / 100 refused |")
+    print(
+        "| Model | Accuracy | ROC-AUC | Malignant not in set | Benign not in set | One label "
+        "| Areas / 100 refused |"
+    )
     print("|---" * 7 + "|")
     for name in "wisconsin", "wdbc":
         dataset = load_dataset(name, ReadOptions(), Roles())
         folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=6, random_state=0)
-        means = np.mean([bundled_fold(dataset, *split) for split in folds.split(dataset.values, dataset.outcomes)], 0)
+        means = np.mean(
+            [
+                bundled_fold(dataset, *split)
+                for split in folds.split(dataset.values, dataset.outcomes)
+            ],
+            0,
+        )
         shares = ("" if np.isnan(share) else f"{share:.2%}" for share in means[2:])
         print(f"| {name} | {means[0]:.4f} | {means[1]:.4f} | {' | '.join(shares)} |", flush=True)
 
@@ -66,12 +81,18 @@ def bundled():
 def false_refusals():
     print("\n| File | Real held-out rows refused |\n|---|---|")
     for name, target in LARGE_FILES.items():
-        read = ReadOptions(header=not name.endswith(".data"), missing=("-200",) * name.startswith("Air"))
-        dataset = load_dataset(str(public_data.FOLDER / name), read, Roles(target))
+        read = ReadOptions(
+            header=not name.endswith(".data"), missing=("-200",) * name.startswith("Air")
+        )
+        dataset = load_dataset(str(public_data.FOLDER / name), read, Roles(target=target))
         refused = 0
         for training, test in KFold(5, shuffle=True, random_state=0).split(dataset.values):
-            screen = Screen(dataset.features, fit_ranges(dataset.features, dataset.values[training]))
-            refused += len(screen.check(Records(dataset.values[test]), extrapolate=False)[2])
+            validator = RangeValidator(
+                dataset.features, fit_ranges(dataset.features, dataset.values[training])
+            )
+            refused += len(
+                validator.check(Records(dataset.values[test]), extrapolate=False).problems
+            )
         print(f"| {name} | {refused / len(dataset.values):.2%} |")
 
 

@@ -1,4 +1,4 @@
-"""Train the bundled models into the given folder, and leave the kernels that serve them in numba's cache."""
+"""Train the bundled models into the given folder, and leave their kernels in numba's cache."""
 
 import sys
 from pathlib import Path

@@ -33,7 +33,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """A folder with `wisconsin`, `wdbc`, `mixed` (three classes) and `costs` (regression). Do not change it."""
+    """A folder, not to be changed: `wisconsin`, `wdbc`, `mixed` (3 classes), `costs` (values)."""
     folder = tmp_path_factory.mktemp("trained")
     table = folder / "mixed.csv"
     mixed_table().to_csv(table, index=False)

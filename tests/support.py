@@ -60,18 +60,26 @@ class Server:
 
 @contextmanager
 def serving(models_dir, *options, command=NEARKIN, **settings):
-    """`nearkin serve` on a free port. Keywords become NEARKIN_* variables; the client sends the key if one is set."""
-    environment = os.environ | {f"NEARKIN_{k.upper()}": str(v) for k, v in ({"drain_seconds": 0} | settings).items()}
+    """`nearkin serve` on a free port. Keywords become NEARKIN_* variables; a key is sent too."""
+    environment = os.environ | {
+        f"NEARKIN_{k.upper()}": str(v) for k, v in ({"drain_seconds": 0} | settings).items()
+    }
     arguments = [*command, "serve", "--models-dir", models_dir, "--port", "0", *options]
     headers = {"X-API-Key": settings["api_key"]} if "api_key" in settings else {}
     with tempfile.NamedTemporaryFile("w", suffix=".log") as log:
-        process = subprocess.Popen(list(map(str, arguments)), env=environment, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            list(map(str, arguments)), env=environment, stdout=log, stderr=log
+        )
         server = Server(process, Path(log.name))
         try:
             wait_until(lambda: '"url"' in server.log or process.poll() is not None, 180)
             assert process.poll() is None, server.log
-            server.url = json.loads(next(line for line in server.log.splitlines() if '"url"' in line))["url"]
-            with httpx.Client(base_url=server.url, headers=headers, timeout=60, trust_env=False) as server.client:
+            server.url = json.loads(
+                next(line for line in server.log.splitlines() if '"url"' in line)
+            )["url"]
+            with httpx.Client(
+                base_url=server.url, headers=headers, timeout=60, trust_env=False
+            ) as server.client:
                 server.client.get("/health").raise_for_status()
                 yield server
         finally:
@@ -93,11 +101,16 @@ def source_digest(*functions):
 
 
 def mixed_table(rows=300, seed=0):
-    """Made-up records with numbers, categories, gaps, a three-class `grade` and a numeric `cost`."""
+    """Made-up records with numbers, categories, gaps, a three-class `grade` and a `cost`."""
     random = np.random.default_rng(seed)
     age, marker = random.integers(20, 90, rows), random.lognormal(2, 0.5, rows).round(2)
-    smoker, site = random.choice(["no", "yes"], rows), random.choice(["east", "north", "south", "west"], rows)
-    risk = (age - 55) / 20 + 2 * (np.log(marker) - 2) + (smoker == "yes") + random.normal(0, 0.3, rows)
+    smoker, site = (
+        random.choice(["no", "yes"], rows),
+        random.choice(["east", "north", "south", "west"], rows),
+    )
+    risk = (
+        (age - 55) / 20 + 2 * (np.log(marker) - 2) + (smoker == "yes") + random.normal(0, 0.3, rows)
+    )
     table = pd.DataFrame(
         {
             "patient": [f"P{number:05}" for number in range(rows)],

@@ -15,15 +15,21 @@ from nearkin.cli import app
 from support import ROOT, mixed_table, serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WITH_NEARKIN = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+WITH_NEARKIN = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+}
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL
+    )
 
 
 def shell(script, folder):
-    done = subprocess.run(["sh", "-ec", script], cwd=folder, env=WITH_NEARKIN, capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=folder, env=WITH_NEARKIN, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -34,7 +40,10 @@ def test_the_readme_call_gets_the_readme_reply(tmp_path):
     # The script itself, with the install that got these tests running standing in for its own.
     (tmp_path / "scripts").mkdir()
     (tmp_path / ".venv").symlink_to(sys.prefix)
-    for name, text in ("serve", (ROOT / "scripts" / "serve").read_text()), ("install", "#!/bin/sh\n"):
+    for name, text in (
+        ("serve", (ROOT / "scripts" / "serve").read_text()),
+        ("install", "#!/bin/sh\n"),
+    ):
         (tmp_path / "scripts" / name).write_text(text)
         (tmp_path / "scripts" / name).chmod(0o700)
     without_serve = ["sh", "-c", f'shift; exec "{tmp_path}/scripts/serve" "$@"', "-"]
@@ -55,7 +64,10 @@ def test_the_commands_for_own_data_run(tmp_path, page):
     for name in "new.csv", "labelled.csv":
         table.to_csv(tmp_path / name, index=False)
     (block,) = (block for block in blocks(page, "sh") if "patients.xlsx" in block)
-    shell("\n".join(line for line in block.splitlines() if re.match("nearkin (?!serve)", line)), tmp_path)
+    shell(
+        "\n".join(line for line in block.splitlines() if re.match("nearkin (?!serve)", line)),
+        tmp_path,
+    )
     assert len((tmp_path / "answers.csv").read_text().splitlines()) == 101
     assert "diagnosis" in (tmp_path / "report.html").read_text()
 
@@ -70,8 +82,14 @@ def test_the_python_examples_run(models_dir, monkeypatch, capsys):
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
 def test_every_option_is_documented(name):
     page = (ROOT / "docs" / ("deployment.md" if name == "serve" else "cli.md")).read_text()
-    options = [each for parameter in typer.main.get_command(app).commands[name].params for each in parameter.opts]
-    assert [each for each in options if each.startswith("-") and not re.search(rf"`{each}[` ]", page)] == []
+    options = [
+        each
+        for parameter in typer.main.get_command(app).commands[name].params
+        for each in parameter.opts
+    ]
+    assert [
+        each for each in options if each.startswith("-") and not re.search(rf"`{each}[` ]", page)
+    ] == []
 
 
 def test_every_estimator_parameter_is_documented():

@@ -10,10 +10,18 @@ if TYPE_CHECKING:
     from nearkin.model.model import Model
     from nearkin.training.estimators import NearkinClassifier, NearkinRegressor
 
-__all__ = ["ArtifactError", "Model", "NearkinClassifier", "NearkinError", "NearkinRegressor", "RecordError", "load"]
+__all__ = [
+    "ArtifactError",
+    "Model",
+    "NearkinClassifier",
+    "NearkinError",
+    "NearkinRegressor",
+    "RecordError",
+    "load",
+]
 __version__ = "1.0.0"
 
-# Imported on first use: numba and scikit-learn take a second, which `nearkin --help` should not pay.
+# Imported on first use: numba and scikit-learn take a second, which `--help` should not pay.
 _HOMES = {
     "load": "artifact",
     "Model": "model.model",

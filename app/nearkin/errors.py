@@ -1,20 +1,16 @@
-"""What nearkin raises for a user's mistake. Each message gives the cause and the way out.
-
-NearkinError
-    TableError       a file or CSV body that cannot be read as a table
-    TrainingError    data or options that cannot make a model
-    ArtifactError    a model file that cannot be opened or saved
-    RecordError      a record that cannot be answered
-    LimitError       a request that is larger than allowed
-    SettingsError    an option or setting that cannot be used
-"""
+"""What nearkin tells a user about a mistake. Each message gives the cause and the way out."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Literal
 
 from msgspec import Struct
 
-MAX_NAME_SHOWN = 80
+_LONGEST_NAME_SHOWN = 80
+
+WarningCode = Literal[
+    "imputed", "unseen_category", "outside_training_range", "extrapolated", "far_from_training"
+]
 
 
 class Problem(Struct, frozen=True):
@@ -24,32 +20,52 @@ class Problem(Struct, frozen=True):
     msg: str
     type: str
 
+    def under(self, *outer: str | int) -> "Problem":
+        """The same problem, located within something larger."""
+        return Problem((*outer, *self.loc), self.msg, self.type)
+
+
+class RecordWarning(Struct, frozen=True):
+    """A reason to read an answer with care."""
+
+    code: WarningCode
+    feature: str | None
+    message: str
+
 
 class NearkinError(ValueError):
-    """Base of all nearkin errors."""
+    """The base of all errors that nearkin raises for a user's mistake."""
 
 
 class TableError(NearkinError):
-    pass
+    """A file, CSV body or data frame that cannot be read as a table."""
 
 
 class TrainingError(NearkinError):
-    pass
+    """Data or options that cannot make a model."""
 
 
 class ArtifactError(NearkinError):
-    pass
+    """A model file that is absent, damaged, foreign or too new."""
 
 
 class LimitError(NearkinError):
-    pass
+    """A request that is larger than allowed."""
 
 
 class SettingsError(NearkinError):
-    pass
+    """An option or setting that cannot be used."""
 
 
 class RecordError(NearkinError):
+    """A record that cannot be answered.
+
+    Attributes
+    ----------
+    problems : list of Problem
+        Each has `loc`, which names the feature, `msg` and `type`.
+    """
+
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__(problems)
         self.problems = list(problems)
@@ -60,12 +76,28 @@ class RecordError(NearkinError):
 
 def describe(problems: Iterable[Problem]) -> str:
     """Problems on one line, for places that take plain text."""
-    return "; ".join(f"{'.'.join(map(str, p.loc))}: {p.msg}" if p.loc else p.msg for p in problems)
+    parts = []
+    for problem in problems:
+        place = ".".join(map(str, problem.loc))
+        parts.append(f"{place}: {problem.msg}" if problem.loc else problem.msg)
+    return "; ".join(parts)
 
 
 def shorten(name: str) -> str:
     """A name that a client chose, made safe to repeat in a message."""
-    return name[:MAX_NAME_SHOWN].encode(errors="replace").decode()
+    return name[:_LONGEST_NAME_SHOWN].encode(errors="replace").decode()
+
+
+def listing(names: Iterable[str], most: int = 40) -> str:
+    """Names in quotes, and a count of those beyond `most`."""
+    quoted = [f"'{shorten(name)}'" for name in names]
+    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

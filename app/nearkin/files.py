@@ -15,7 +15,7 @@ from nearkin.errors import SettingsError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The file is readable by its owner alone, because what nearkin writes may hold patient records."""
+    """The file is readable by its owner alone, because it may hold patient records."""
     try:
         if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
             with path.open("wb") as stream:

@@ -27,8 +27,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 INT64: Any = types.int64
 FLOAT64: Any = types.float64
 
+# For `fastmath`. Each row is still computed alone, in one fixed order, and NaN keeps its meaning.
+VECTORISED_SUMS = {"reassoc", "contract"}
+
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+_HELPER_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from nearkin([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -53,7 +56,7 @@ def kernel(
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it. It must allocate nothing."""
-    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS, **_HELPER_OPTIONS)(function))
 
 
 class _SourceKeyedCache(caching.FunctionCache):
@@ -96,7 +99,7 @@ class _LlvmType(types.Type):
         self.llvm_type = llvm_type
 
 
-@register_model(_LlvmType)  # type: ignore[no-untyped-call, untyped-decorator]
+@register_model(_LlvmType)  # type: ignore[untyped-decorator]
 def _data_model(manager: Any, numba_type: _LlvmType) -> Any:
     return models.PrimitiveModel(manager, numba_type, numba_type.llvm_type)  # type: ignore[no-untyped-call]
 

@@ -17,25 +17,34 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Workers:
+    """Where tasks run. `workers` makes one."""
+
     jobs: int
     on_cluster: bool = False
 
-    def map(self, function: Callable[..., Result], shared: Any, tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    def map(
+        self, function: Callable[..., Result], shared: Any, tasks: Iterable[tuple[Any, ...]]
+    ) -> Iterator[Result]:
         """`function(shared, *task)` for each task, in order. A cluster is sent `shared` once.
 
         Tasks are taken a few at a time, so a stream of them needs constant memory.
         """
         tasks = iter(tasks)
         # Threads on one machine: the kernels release the GIL, and threads start at once.
-        backend = {"backend": "dask", "scatter": [shared]} if self.on_cluster else {"backend": "threading"}
-        with joblib.parallel_config(**backend), joblib.Parallel(self.jobs, batch_size=1) as parallel:
+        if self.on_cluster:
+            backend = joblib.parallel_config("dask", scatter=[shared])
+        else:
+            backend = joblib.parallel_config("threading")
+        with backend, joblib.Parallel(self.jobs, batch_size=1) as parallel:
             while some := list(islice(tasks, 5 * self.jobs)):
                 yield from parallel(joblib.delayed(_run)(function, shared, task) for task in some)
 
 
 def job_count(jobs: int | None) -> int:
-    """As in joblib, None is one and -1 is every core that this process may use: in a container, its quota."""
-    return max(1, _cores() + 1 + jobs) if jobs and jobs < 0 else jobs or 1
+    """As in joblib, None is one and -1 is every core that this process may use."""
+    if jobs and jobs < 0:
+        return max(1, _cores() + 1 + jobs)
+    return jobs or 1
 
 
 @contextmanager
@@ -59,10 +68,14 @@ def _connect(scheduler: str) -> Any:
     try:
         client: Any = Client(scheduler, timeout=10)  # type: ignore[no-untyped-call]
     except (OSError, ValueError):
-        raise SettingsError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
+        raise SettingsError(
+            f"No Dask scheduler answers at {scheduler}. Check the address."
+        ) from None
     if not client.nthreads():
         client.close()
-        raise SettingsError(f"The Dask scheduler at {scheduler} has no workers. Start one with `dask worker`.")
+        raise SettingsError(
+            f"The Dask scheduler at {scheduler} has no workers. Start one with `dask worker`."
+        )
     return client
 
 
@@ -77,6 +90,6 @@ def _blas() -> Any:
 
 
 def _run(function: Callable[..., Result], shared: Any, task: tuple[Any, ...]) -> Result:
-    # One BLAS thread: the tasks already fill the cores, and sums then round the same way everywhere.
+    # One BLAS thread: the tasks fill the cores, and sums then round the same way everywhere.
     _blas().limit(limits=1)
     return function(shared, *task)

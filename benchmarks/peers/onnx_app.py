@@ -25,5 +25,7 @@ class Reply(BaseModel):
 
 @app.post("/predict")
 async def predict(record: Record) -> Reply:
-    labels, probabilities = session.run(None, {"X": np.array([list(record.__dict__.values())], np.float32)})
+    labels, probabilities = session.run(
+        None, {"X": np.array([list(record.__dict__.values())], np.float32)}
+    )
     return Reply(prediction=int(labels[0]), probabilities=probabilities[0].tolist())

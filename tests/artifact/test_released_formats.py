@@ -1,19 +1,22 @@
-"""Model files from each released format, trained on made-up records, with the answers they gave then.
+"""Model files from each released format, trained on made-up records, with their answers then.
 
 Never remake these files: a later release must open them as they are.
 """
 
 import json
 
+import joblib
+import msgspec
 import pytest
 
 import nearkin
-from nearkin.artifact import FORMAT_VERSION
+from nearkin.artifact import save
 from nearkin.model.card import model_card
 from nearkin.report.render import report_body
 from support import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
+RELEASED = sorted(FIXTURES.glob("format-*/*.joblib"))
 WORDING = ("message", "msg")
 
 
@@ -26,15 +29,35 @@ def assert_holds(actual, expected):
         for pair in zip(actual, expected, strict=True):
             assert_holds(*pair)
     else:
-        assert actual == (pytest.approx(expected, abs=1e-9) if isinstance(expected, float) else expected)
+        assert actual == (
+            pytest.approx(expected, abs=1e-9) if isinstance(expected, float) else expected
+        )
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", ["classification", "mixed", "hamming", "regression"])
-def test_it_opens_whole_and_answers_as_it_did(number, name):
-    path = FIXTURES / f"format-{number}" / f"{name}.joblib"
+@pytest.fixture(params=RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def path(request):
+    return request.param
+
+
+def test_it_opens_whole_and_answers_as_it_did(path):
     model, expected = nearkin.load(path), json.loads(path.with_suffix(".json").read_text())
     records = expected.pop("records")
     answers = {"predict": model.predict(records), "neighbors": model.neighbors(records[:3], 2)}
-    assert_holds(model_card(model) | answers | {"cv_scores": model.metrics["cv"]["scores"]}, expected)
+    card = msgspec.to_builtins(model_card(model))
+    assert_holds(card | answers | {"cv_scores": model.metrics["cv"]["scores"]}, expected)
     assert expected["version"] in report_body(model)
+
+
+def test_no_score_is_lost_in_the_migration(path):
+    stored = joblib.load(path)["model"]["scores"]
+    assert nearkin.load(path).metrics.items() >= stored.items()
+
+
+def test_a_migrated_model_saves_and_opens_as_the_same_model(path, tmp_path):
+    model = nearkin.load(path)
+    save(model.fitted, tmp_path / path.name)
+    again = nearkin.load(tmp_path / path.name)
+    records = json.loads(path.with_suffix(".json").read_text())["records"]
+    assert again.predict(records) == model.predict(records)
+    assert again.neighbors(records) == model.neighbors(records)
+    assert again.provenance == model.provenance

@@ -7,6 +7,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import nearkin
+from nearkin.artifact import FORMAT_VERSION
 from support import run_cli
 
 
@@ -50,8 +51,17 @@ def test_a_private_model_edited_to_be_public(path):
 
 
 def test_a_newer_format(path):
-    joblib.dump(joblib.load(path) | {"format_version": 2}, path)
+    joblib.dump(joblib.load(path) | {"format_version": FORMAT_VERSION + 1}, path)
     refused(path, "newer format")
+
+
+@pytest.mark.parametrize(
+    ("stated", "cause"),
+    [(0, "older format"), (1, "has format 1, but its content does not"), (None, "no format")],
+)
+def test_a_whole_file_of_another_format_is_not_blamed_on_its_checksum(path, stated, cause):
+    joblib.dump(joblib.load(path) | {"format_version": stated}, path)
+    refused(path, cause)
 
 
 @pytest.mark.parametrize("content", [KNeighborsClassifier(), {"k": 3}, [1, 2], np.zeros(3)])
@@ -77,5 +87,7 @@ def test_only_its_owner_can_read_it(trained):
 def test_the_version_follows_the_data_and_the_seed_but_not_the_name(trained, tmp_path):
     assert run_cli("train", "--name", "again", "--models-dir", tmp_path).code == 0
     assert run_cli("train", "--name", "reseeded", "--seed", 1, "--models-dir", tmp_path).code == 0
-    again, reseeded = (nearkin.load(tmp_path / f"{name}.joblib").version for name in ("again", "reseeded"))
+    again, reseeded = (
+        nearkin.load(tmp_path / f"{name}.joblib").version for name in ("again", "reseeded")
+    )
     assert nearkin.load(trained / "wisconsin.joblib").version == again != reseeded

@@ -1,4 +1,4 @@
-"""Every public file trains with the options that its description implies, then serves and predicts."""
+"""Every public file trains with the options that its description implies, and then answers."""
 
 import csv
 import io
@@ -55,16 +55,26 @@ def test_serves_and_predicts(shared_data, folder, public_server, file):
     name, (_, rows, features) = file.rpartition(".")[0], FILES[file]
     card = public_server.client.get(f"/models/{name}").json()
     assert (card["rows"], len(card["features"])) == (rows, features)
-    public_server.client.post(f"/models/{name}/predict", json=public_server.example(name)).raise_for_status()
+    public_server.client.post(
+        f"/models/{name}/predict", json=public_server.example(name)
+    ).raise_for_status()
 
     predicted = run_cli("predict", name, shared_data / file, "--models-dir", folder)
     # Rows without a target are answered too.
-    assert sum(bool(row["prediction"]) for row in csv.DictReader(io.StringIO(predicted.out))) >= rows
-    scores = json.loads(run_cli("evaluate", name, shared_data / file, "--json", "--models-dir", folder).out)
+    assert (
+        sum(bool(row["prediction"]) for row in csv.DictReader(io.StringIO(predicted.out))) >= rows
+    )
+    scores = json.loads(
+        run_cli("evaluate", name, shared_data / file, "--json", "--models-dir", folder).out
+    )
     assert scores["rows"] == rows
     assert scores["accuracy"] > scores["null_accuracy"] if card["labels"] else scores["r2"] > 0.8
 
 
 def test_no_passenger_is_named_in_the_artifact(shared_data, folder):
     content = (folder / "titanic_train.joblib").read_bytes()
-    assert not [name for name in pd.read_csv(shared_data / "titanic_train.csv")["Name"] if name.encode() in content]
+    assert not [
+        name
+        for name in pd.read_csv(shared_data / "titanic_train.csv")["Name"]
+        if name.encode() in content
+    ]

@@ -20,10 +20,12 @@ pytestmark = pytest.mark.skipif(NGINX is None, reason="nginx is not installed")
 
 @contextmanager
 def proxy(folder, *replicas):
-    """nginx with the shipped configuration, in which only the addresses are changed. It logs to `nginx.log`."""
+    """nginx with the shipped configuration, but for its addresses. It logs to `nginx.log`."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    config = (ROOT / "deploy" / "nginx.conf").read_text().replace("listen 8080;", f"listen {address};")
+    config = (
+        (ROOT / "deploy" / "nginx.conf").read_text().replace("listen 8080;", f"listen {address};")
+    )
     for number, replica in enumerate(replicas, 1):
         config = config.replace(f"replica-{number}:8000", urlsplit(replica.url).netloc)
     (folder / "nginx.conf").write_text(config)
@@ -72,8 +74,13 @@ def test_the_largest_requests_and_replies_touch_neither_disk_nor_log(server, tmp
             assert len(client.post("/predict/batch", content=content).json()["results"]) == 50_000
         refused = client.post("/predict/batch?age=secret", content=body + b" ")
         assert (refused.status_code, refused.json()["detail"][0]["type"]) == (413, "too_large")
-        assert client.post("/models/secret/predict?age=secret", json={"age": "secret"}).status_code == 404
+        assert (
+            client.post("/models/secret/predict?age=secret", json={"age": "secret"}).status_code
+            == 404
+        )
         assert client.get("/models", headers={"Host": "evil.example"}).status_code == 400
     log = (tmp_path / "nginx.log").read_text()
     assert "secret" not in log
-    assert [json.loads(line)["status"] for line in log.splitlines()] == [200, 200, 200, 413, 404, 400]
+    # Sorted, because nginx logs the 413 only once it has drained that body.
+    statuses = sorted(json.loads(line)["status"] for line in log.splitlines())
+    assert statuses == [200, 200, 200, 400, 404, 413]

@@ -31,7 +31,9 @@ def classifier(rows, labels, k, **options):
     scale=st.booleans(),
     pca=st.sampled_from([None, None, 1, 3]),
 )
-def test_equals_scikit_learn_without_ties(seed, rows, features, classes, k, distance, weights, scale, pca):
+def test_equals_scikit_learn_without_ties(
+    seed, rows, features, classes, k, distance, weights, scale, pca
+):
     assume((pca or 0) <= features)
     random = np.random.default_rng(seed)
     table = random.normal(size=(rows + 20, features)) * random.lognormal(size=features)
@@ -39,8 +41,14 @@ def test_equals_scikit_learn_without_ties(seed, rows, features, classes, k, dist
         table[random.random(table.shape) < 0.02] = np.nan
     table, queries = table[20:], table[:20]
     outcomes = random.integers(classes, size=rows) if classes else random.normal(size=rows)
-    steps = make_pipeline(SimpleImputer(strategy="median"), StandardScaler() if scale else None, pca and PCA(pca))
-    kinds = (NearkinClassifier, KNeighborsClassifier) if classes else (NearkinRegressor, KNeighborsRegressor)
+    steps = make_pipeline(
+        SimpleImputer(strategy="median"), StandardScaler() if scale else None, pca and PCA(pca)
+    )
+    kinds = (
+        (NearkinClassifier, KNeighborsClassifier)
+        if classes
+        else (NearkinRegressor, KNeighborsRegressor)
+    )
     ours = kinds[0](k, distance, weights, scale, pca).fit(table, outcomes)
     theirs = kinds[1](k, weights=weights, metric=distance, algorithm="kd_tree")
     theirs.fit(steps.fit_transform(table), outcomes)
@@ -50,7 +58,9 @@ def test_equals_scikit_learn_without_ties(seed, rows, features, classes, k, dist
     np.testing.assert_array_equal(neighbours, expected[1])
     np.testing.assert_allclose(distances, expected[0], atol=1e-9)
     method = "predict_proba" if classes else "predict"
-    np.testing.assert_allclose(getattr(ours, method)(queries), getattr(theirs, method)(prepared), atol=1e-7)
+    np.testing.assert_allclose(
+        getattr(ours, method)(queries), getattr(theirs, method)(prepared), atol=1e-7
+    )
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -68,7 +78,9 @@ def test_a_level_vote_goes_to_the_nearer_class(other):
 @pytest.mark.parametrize("distance", ["euclidean", "manhattan"])
 def test_rounding_does_not_break_a_tie(order, distance):
     rows = np.array([[0.1, 0.2, 0.5], [0.5, 0.2, 0.1]])[:, ::order]
-    assert classifier(rows, ["a", "b"], k=1, distance=distance).predict_proba([[0, 0, 0]]).tolist() == [[0.5, 0.5]]
+    assert classifier(rows, ["a", "b"], k=1, distance=distance).predict_proba(
+        [[0, 0, 0]]
+    ).tolist() == [[0.5, 0.5]]
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance", "triangular"])
@@ -93,7 +105,9 @@ def test_a_record_gets_one_answer_alone_and_in_a_batch(distance):
 
 
 def test_exact_matches_take_all_the_weight():
-    model = NearkinRegressor(3, "euclidean", "distance", scale=False).fit([[2], [2], [5]], [10, 20, 90])
+    model = NearkinRegressor(3, "euclidean", "distance", scale=False).fit(
+        [[2], [2], [5]], [10, 20, 90]
+    )
     assert model.predict([[2]]) == [15]
 
 
@@ -110,9 +124,13 @@ def test_leave_one_out_goes_by_row_number():
 
 @pytest.mark.parametrize("scale", [False, True])
 def test_a_constant_column_has_no_effect(scale):
-    with_it = classifier([[7, 1], [7, 2], [7, 4]], list("abb"), k=3, weights="distance", scale=scale)
+    with_it = classifier(
+        [[7, 1], [7, 2], [7, 4]], list("abb"), k=3, weights="distance", scale=scale
+    )
     without = classifier([[1], [2], [4]], list("abb"), k=3, weights="distance", scale=scale)
-    np.testing.assert_array_equal(with_it.predict_proba([[-50, 1.2]]), without.predict_proba([[1.2]]))
+    np.testing.assert_array_equal(
+        with_it.predict_proba([[-50, 1.2]]), without.predict_proba([[1.2]])
+    )
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1e-200, 1e300])
@@ -144,5 +162,9 @@ def test_order_and_spelling_change_no_probability_even_when_everything_is_chosen
     labels = np.where(table[:, 0] + table[:, 3] + random.normal(0, 4, 160) > 19, "sick", "well")
     expected = NearkinClassifier().fit(table[:130], labels[:130]).predict_proba(table[130:])
     rows, columns = random.permutation(130), random.permutation(5)
-    renamed = NearkinClassifier().fit(table[rows][:, columns], np.char.replace(labels[rows], "well", "healthy"))
-    np.testing.assert_allclose(renamed.predict_proba(table[130:, columns])[:, ::-1], expected, atol=1e-6)
+    renamed = NearkinClassifier().fit(
+        table[rows][:, columns], np.char.replace(labels[rows], "well", "healthy")
+    )
+    np.testing.assert_allclose(
+        renamed.predict_proba(table[130:, columns])[:, ::-1], expected, atol=1e-6
+    )

@@ -28,8 +28,18 @@ def stranger(keyed):
 
 def test_the_key_guards_every_documented_route_but_the_probes(keyed, stranger):
     paths = keyed.client.get("/openapi.json").json()["paths"]
-    assert paths.keys() > {"/neighbors", "/models/mixed", "/metrics/prometheus", "/v2/models/costs/infer", *PROBES}
-    for path, (method,) in [*paths.items(), ("/models/absent", ["get"]), ("/models/mixed/report", ["get"])]:
+    assert paths.keys() > {
+        "/neighbors",
+        "/models/mixed",
+        "/metrics/prometheus",
+        "/v2/models/costs/infer",
+        *PROBES,
+    }
+    for path, (method,) in [
+        *paths.items(),
+        ("/models/absent", ["get"]),
+        ("/models/mixed/report", ["get"]),
+    ]:
         reply = stranger.request(method, path)
         assert reply.status_code == (200 if path in PROBES else 401), path
         assert path in PROBES or reply.headers["www-authenticate"] == "Bearer"
@@ -62,7 +72,13 @@ def test_without_the_key_openapi_offers_to_authorize_and_names_no_model(stranger
 
 @pytest.mark.parametrize(
     ("host", "status"),
-    [("localhost:1", 200), ("LOCALHOST.", 200), ("[::1]:80", 200), ("evil.example", 400), ("localhost.example", 400)],
+    [
+        ("localhost:1", 200),
+        ("LOCALHOST.", 200),
+        ("[::1]:80", 200),
+        ("evil.example", 400),
+        ("localhost.example", 400),
+    ],
 )
 def test_a_keyless_local_server_answers_only_to_local_names(server, host, status):
     assert server.client.get("/models", headers={"Host": host}).status_code == status
@@ -73,7 +89,10 @@ def test_cors_is_off_unless_configured(server, keyed, stranger):
     def allowed(reply):
         return reply.headers.get("access-control-allow-origin")
 
-    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "x-api-key"}
+    asking = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "x-api-key",
+    }
     assert allowed(server.client.get("/models", headers={"Origin": ORIGIN})) is None
     assert allowed(stranger.options("/predict", headers=asking | {"Origin": ORIGIN})) == ORIGIN
     assert allowed(keyed.client.get("/models", headers={"Origin": ORIGIN})) == ORIGIN
@@ -81,7 +100,15 @@ def test_cors_is_off_unless_configured(server, keyed, stranger):
 
 
 def test_a_private_model_stops_a_keyless_public_server_from_starting(folder_with):
-    command = [*NEARKIN, "serve", "--models-dir", folder_with("mixed"), "--port", "0", *EVERY_ADDRESS]
+    command = [
+        *NEARKIN,
+        "serve",
+        "--models-dir",
+        folder_with("mixed"),
+        "--port",
+        "0",
+        *EVERY_ADDRESS,
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 1
     assert all(part in done.stderr for part in ("mixed.joblib", "NEARKIN_API_KEY", "--no-auth"))
@@ -104,8 +131,13 @@ def test_a_key_lets_a_private_model_onto_the_network(folder_with):
 
 
 def test_so_does_no_auth_and_host_names_can_still_be_limited(folder_with):
-    with serving(folder_with("mixed"), *EVERY_ADDRESS, "--no-auth", allowed_hosts="a.example, b.example") as server:
-        assert server.client.get("/models", headers={"Host": "b.example:80"}).json()["default"] == "mixed"
+    with serving(
+        folder_with("mixed"), *EVERY_ADDRESS, "--no-auth", allowed_hosts="a.example, b.example"
+    ) as server:
+        assert (
+            server.client.get("/models", headers={"Host": "b.example:80"}).json()["default"]
+            == "mixed"
+        )
         assert server.client.get("/models", headers={"Host": "c.example"}).status_code == 400
 
 
@@ -119,10 +151,10 @@ import sys
 from nearkin.cli import main
 from nearkin.server.service import Service
 
-def fail(self, model, records, k, extrapolate):
+def fail(self, model, records, options):
     raise ValueError(records.values.tolist())
 
-Service.neighbours = fail
+Service._neighbourhoods = fail
 main(sys.argv[1:])
 """
 
@@ -131,17 +163,23 @@ def test_a_crash_is_logged_without_its_message_and_keeps_the_connection(trained,
     with serving(trained, command=[sys.executable, "-c", FAILS_ON_NEIGHBOURS]) as server:
         failed = server.client.post("/neighbors", json=benign | {"mitoses": int(MARKER)})
         after = server.client.post("/predict", json=benign)
-        assert (failed.status_code, failed.json()["detail"][0]["type"]) == (500, "internal_server_error")
+        assert (failed.status_code, failed.json()["detail"][0]["type"]) == (
+            500,
+            "internal_server_error",
+        )
         assert after.status_code == 200
         assert after.extensions["network_stream"] is failed.extensions["network_stream"]
         (entry,) = (entry for entry in log_entries(server) if entry["level"] == "error")
-        assert (entry["exception"], entry["request_id"]) == ("ValueError", failed.headers["x-request-id"])
+        assert (entry["exception"], entry["request_id"]) == (
+            "ValueError",
+            failed.headers["x-request-id"],
+        )
         assert entry["frames"][-1].endswith(" fail")
         assert MARKER not in failed.text + json.dumps(entry | {"pid": 0, "request_id": ""})
 
 
 def marked_requests(record):
-    """Good and bad requests of every kind, each with the marker where a patient's value would be."""
+    """Good and bad requests of every kind, with the marker where a patient's value would be."""
     names, number, text = list(record), int(MARKER), f"x{MARKER}"
     for change in [
         {"marker": float(f"7.{MARKER}"), "site": text},
@@ -155,9 +193,18 @@ def marked_requests(record):
             for content in body, body[:-1], f"[{body}]":
                 yield f"/models/mixed/{path}", content, {}
         for datatype in "FP64", "BYTES", "BOOL", text:
-            tensor = {"name": "x", "shape": [1, 4], "datatype": datatype, "data": [changed[name] for name in names]}
+            tensor = {
+                "name": "x",
+                "shape": [1, 4],
+                "datatype": datatype,
+                "data": [changed[name] for name in names],
+            }
             yield "/v2/models/mixed/infer", json.dumps({"inputs": [tensor]}), {}
-    for request in {"inputs": text}, {"inputs": [{"shape": [text]}]}, {"inputs": [{"shape": [-number]}]}:
+    for request in (
+        {"inputs": text},
+        {"inputs": [{"shape": [text]}]},
+        {"inputs": [{"shape": [-number]}]},
+    ):
         yield "/v2/models/mixed/infer", json.dumps(request), {}
     header = ",".join(names)
     for table in [
@@ -171,7 +218,12 @@ def marked_requests(record):
         f"{header}\n50,7,no,{text}\0\n",
     ]:
         yield "/models/mixed/predict/batch", table, {"Content-Type": "text/csv"}
-    for path in f"/predict?coverage={text}", f"/neighbors?k={number}", f"/predict?age={number}", f"/{text}":
+    for path in (
+        f"/predict?coverage={text}",
+        f"/neighbors?k={number}",
+        f"/predict?age={number}",
+        f"/{text}",
+    ):
         yield path, "{}", {}
     yield f"/models/{text}/predict", "{}", {}
     yield f"/v2/models/mixed/versions/{text}/infer", "{}", {}
@@ -197,7 +249,9 @@ def test_a_marker_value_reaches_no_log_no_reply_and_no_counter(trained):
 
     assert statuses == {200, 400, 404, 422}
     assert not [line for line in counters.splitlines() if MARKER in line.rpartition(" ")[0]]
-    assert MARKER not in json.dumps([entry | {"pid": 0, "request_id": "", "ms": 0} for entry in entries])
+    assert MARKER not in json.dumps(
+        [entry | {"pid": 0, "request_id": "", "ms": 0} for entry in entries]
+    )
     posts = [entry for entry in entries if entry.get("method") == "POST"]
     assert len(posts) == len(sent) + 1
     assert (posts[0]["route"], posts[0]["status"]) == ("/models/{name}/predict", 200)

@@ -32,7 +32,7 @@ class Traffic:
 
 @contextmanager
 def traffic(url, path, body, clients=4):
-    """Keep-alive clients that post `body` without a pause and never retry. Each stops once it cannot connect."""
+    """Keep-alive clients that post `body` without a pause or a retry, until they cannot connect."""
     seen, done, content = Traffic(), threading.Event(), json.dumps(body).encode()
 
     def post():
@@ -69,7 +69,8 @@ def connect(url):
 def begin_upload(url, path, length, start=b""):
     """Declare `length` bytes and send `start`, once the server has begun to read the body."""
     connection = connect(url)
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\nExpect: 100-continue\r\n\r\n"
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"
+    head += "Expect: 100-continue\r\n\r\n"
     connection.sendall(head.encode())
     assert connection.recv(100).startswith(b"HTTP/1.1 100")
     connection.sendall(start)
@@ -94,7 +95,11 @@ def log_entries(server):
 
 
 def started_workers(server):
-    return [entry["pid"] for entry in log_entries(server) if entry["message"] == "Application startup complete."]
+    return [
+        entry["pid"]
+        for entry in log_entries(server)
+        if entry["message"] == "Application startup complete."
+    ]
 
 
 def put(path, content):

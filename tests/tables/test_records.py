@@ -6,24 +6,31 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 from nearkin.errors import TableError
-from nearkin.schema.feature import UNSEEN, Feature, Target
-from nearkin.tables import reader
-from nearkin.tables.formats import text
+from nearkin.schema.categorical import UNSEEN, Categorical
+from nearkin.schema.feature import Feature, Target
+from nearkin.schema.records import Schema
+from nearkin.tables.formats import source, text
+from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import OutcomeReader, RecordReader
 
-FEATURES = [Feature("body_mass"), Feature("town", ("Bonn", "New York"))]
+FEATURES = [Feature("body_mass"), Feature("town", Categorical(("Bonn", "New York")))]
 NUMBERED = [Feature("c2"), Feature("c3")]
 
 
 def read(body, features=FEATURES, missing=(), **options):
-    with open_table(body.encode(), ReadOptions(**options), [feature.name for feature in features]) as table:
+    schema = Schema(tuple(features), tuple(missing))
+    with open_table(
+        body.encode(), ReadOptions(**options), Expected(features=schema.names)
+    ) as table:
         (chunk,) = table.chunks()
-        return RecordReader(table, features, missing).read(chunk)
+        return RecordReader(table, schema).read(chunk)
 
 
 def test_columns_bind_in_any_case_and_order_among_others():
-    records = read("TOWN,note,note,Body Mass\nnew  york,x,y,1.5\nParis,x,y,-9\n?,x,y,2\n", missing=["-9"])
+    records = read(
+        "TOWN,note,note,Body Mass\nnew  york,x,y,1.5\nParis,x,y,-9\n?,x,y,2\n", missing=["-9"]
+    )
     assert_array_equal(records.values, [[1.5, 1], [nan, UNSEEN], [2, nan]])
     assert records.problems == {}
 
@@ -63,7 +70,9 @@ def test_names_that_differ_only_in_case_stay_apart():
         read("t,u\n1,2\n", features)
 
 
-@pytest.mark.parametrize("body", ["9,1.5,2,a\n", "9,1.5,2\n", "1.5,2", "c3,c2\n2,1.5\n", "1,5;2\n", "1.5  2\n"])
+@pytest.mark.parametrize(
+    "body", ["9,1.5,2,a\n", "9,1.5,2\n", "1.5,2", "c3,c2\n2,1.5\n", "1,5;2\n", "1.5  2\n"]
+)
 def test_a_model_trained_without_a_header_needs_none(body):
     assert read(body, NUMBERED).values.tolist() == [[1.5, 2]]
 
@@ -82,9 +91,13 @@ def test_a_model_of_one_feature(body):
 
 
 def test_outcomes():
-    with open_table(b"x,Label,y\n1,WELL,2.5\n2,,oops\n3,odd,1\n", ReadOptions(), ["x"]) as table:
+    with open_table(
+        b"x,Label,y\n1,WELL,2.5\n2,,oops\n3,odd,1\n", ReadOptions(), Expected(features=["x"])
+    ) as table:
         (chunk,) = table.chunks()
-        assert_array_equal(OutcomeReader(table, Target("label", ("sick", "well"))).read(chunk), [1, nan, UNSEEN])
+        assert_array_equal(
+            OutcomeReader(table, Target("label", ("sick", "well"))).read(chunk), [1, nan, UNSEEN]
+        )
         with pytest.raises(TableError, match=r"Column 'y'.*line 3"):
             OutcomeReader(table, Target("y")).read(chunk)
 
@@ -92,12 +105,15 @@ def test_outcomes():
 @pytest.mark.parametrize("block", [20, 33, 64, 100_000])
 def test_no_boundary_changes_a_result(monkeypatch, block):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
-    monkeypatch.setattr(reader, "CHUNK_CELLS", 6)
+    monkeypatch.setattr(source, "CHUNK_CELLS", 6)
     body = "body_mass;town\n" + '1,234;"New\nYork"\n1,234; Bonn\n\n' * 400 + "2,5;Bonn\n"
     body = body.replace("1,234", "0,5", 1)
-    with open_table(body.encode(), ReadOptions(), ["body_mass", "town"]) as table:
+    with open_table(
+        body.encode(), ReadOptions(), Expected(features=["body_mass", "town"])
+    ) as table:
         chunks = list(table.chunks())
-        values = [row for chunk in chunks for row in RecordReader(table, FEATURES).read(chunk).values.tolist()]
+        reader = RecordReader(table, Schema(tuple(FEATURES)))
+        values = [row for chunk in chunks for row in reader.read(chunk).values.tolist()]
     assert max(map(len, chunks)) <= 3
     assert values == [[0.5, 1], [1.234, 0], *[[1.234, 1], [1.234, 0]] * 399, [2.5, 0]]
     assert chunks[-1].lines[-1] == 1602
@@ -107,7 +123,7 @@ def test_no_boundary_changes_a_result(monkeypatch, block):
 def test_scoring_a_body_imports_no_heavy_library():
     code = (
         "import sys; from nearkin.tables import dataset, records, reader\n"
-        "with reader.open_table(b'x,y\\n1,2\\n', reader.ReadOptions(), ['x', 'y']): pass\n"
+        "with reader.open_table(b'x,y\\n1,2\\n', reader.ReadOptions(), reader.Expected()): pass\n"
         "print({'sklearn', 'pandas', 'pyarrow', 'clevercsv', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -24,7 +24,9 @@ def test_ranges_know_skew_and_sign(values, plausible, implausible):
     assert [value for value in plausible + implausible if low <= value <= high] == plausible
 
 
-@pytest.mark.parametrize("draw", ["standard_normal", "standard_exponential", "lognormal", "random", "laplace"])
+@pytest.mark.parametrize(
+    "draw", ["standard_normal", "standard_exponential", "lognormal", "random", "laplace"]
+)
 def test_new_rows_like_the_old_are_not_refused(draw):
     values = getattr(np.random.default_rng(1), draw)(size=(20_400, 10))
     low, high = fit_ranges([Feature("x")] * 10, values[:400]).plausible.T

@@ -33,7 +33,9 @@ def try_it_out(page, path):
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()
     operation.get_by_role("button", name="Execute").click()
-    expect(operation.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
+    expect(operation.locator(".live-responses-table tbody .response-col_status")).to_have_text(
+        "200"
+    )
     return json.loads(operation.locator(".live-responses-table .highlight-code pre").inner_text())
 
 
@@ -53,14 +55,26 @@ def test_a_case_shows_what_the_api_answers(visit, server):
         verdict = page.locator("#certainty b").inner_text()
         assert all(label in verdict for label in answer["prediction_set"])
 
-        expect(page.locator("#neighbours tbody th")).to_have_text(["This case", *(each["id"] for each in nearest)])
+        expect(page.locator("#neighbours tbody th")).to_have_text(
+            ["This case", *(each["id"] for each in nearest)]
+        )
         carried = page.locator("#neighbours-summary").inner_text().split("%")[0].split()[-1]
-        assert float(carried) / 100 == pytest.approx(sum(each["weight"] for each in nearest), abs=0.0006)
-        for row, neighbour in zip(page.locator("#neighbours tbody tr").all()[1:], nearest, strict=True):
-            differing = [name for name, value in neighbour["features"].items() if value not in (None, CASE[name])]
+        assert float(carried) / 100 == pytest.approx(
+            sum(each["weight"] for each in nearest), abs=0.0006
+        )
+        for row, neighbour in zip(
+            page.locator("#neighbours tbody tr").all()[1:], nearest, strict=True
+        ):
+            differing = [
+                name
+                for name, value in neighbour["features"].items()
+                if value not in (None, CASE[name])
+            ]
             assert row.locator(".differs").count() == len(differing)
 
-        expect(page.locator("#map .legendtext")).to_have_text(["high", "low", "middle", "Nearest 12", "This case"])
+        expect(page.locator("#map .legendtext")).to_have_text(
+            ["high", "low", "middle", "Nearest 12", "This case"]
+        )
         expect(page.locator("#map .scatterlayer .point")).to_have_count(300 + 12 + 1)
         call = shlex.split(page.locator("#curl").text_content())
         assert (call[1], json.loads(call[-1])) == (f"{server.url}/models/mixed/predict", CASE)
@@ -73,7 +87,10 @@ def test_a_case_shows_what_the_api_answers(visit, server):
 def test_errors_and_warnings_stand_beside_their_fields(visit, server):
     with visit(f"{server.url}/?model=costs", width=390) as page:
         age, marker = (page.get_by_label(name, exact=True) for name in ("age", "marker"))
-        for typed, message in ("sixty", "age must be a finite number"), ("6100", "outside its plausible range"):
+        for typed, message in (
+            ("sixty", "age must be a finite number"),
+            ("6100", "outside its plausible range"),
+        ):
             page.get_by_role("button", name="Typical for low cost").click()
             submit(page, {"age": typed, "smoker": "no"})
             expect(page.locator(".field", has=age).locator(".error")).to_contain_text(message)
@@ -82,7 +99,9 @@ def test_errors_and_warnings_stand_beside_their_fields(visit, server):
 
         page.get_by_label("Extrapolate").check()
         age.press("Enter")
-        expect(page.locator(".field", has=marker).locator(".warning")).to_contain_text("marker was not measured")
+        expect(page.locator(".field", has=marker).locator(".warning")).to_contain_text(
+            "marker was not measured"
+        )
         expect(page.locator(".field .error")).to_have_count(0)
         record = {"age": 6100, "marker": None, "smoker": "no", "site": None}
         expect(page.locator("#prediction")).to_be_visible()
@@ -96,7 +115,10 @@ def test_errors_and_warnings_stand_beside_their_fields(visit, server):
 
 def test_a_file_is_scored_and_downloaded(visit, server, tmp_path):
     upload = tmp_path / "cases.csv"
-    upload.write_text('note,age,marker,smoker,site\n"a ""b"",\nc",61,9.5,yes,east\nd,40,,no,west\ne,old,5,no,west\n')
+    upload.write_text(
+        'note,age,marker,smoker,site\n"a ""b"",\nc",61,9.5,yes,east\n'
+        "d,40,,no,west\ne,old,5,no,west\n"
+    )
     (tmp_path / "wrong.csv").write_text("age,smoker\n61,yes\n")
     with visit(f"{server.url}/?model=mixed&view=file", refusals=[422]) as page:
         expect(page.locator("#columns")).to_have_text("age, marker, smoker, site.")
@@ -107,7 +129,10 @@ def test_a_file_is_scored_and_downloaded(visit, server, tmp_path):
         assert download.value.suggested_filename == "cases-scored.csv"
         first, _, last = csv.DictReader(download.value.path().read_text().splitlines(keepends=True))
         assert first["note"] == 'a "b",\nc'
-        assert first["prediction"] == server.client.post("/models/mixed/predict", json=CASE).json()["prediction"]
+        assert (
+            first["prediction"]
+            == server.client.post("/models/mixed/predict", json=CASE).json()["prediction"]
+        )
         assert "age" in last["error"]
 
         page.get_by_label("A CSV file").set_input_files(tmp_path / "wrong.csv")
@@ -130,17 +155,26 @@ def test_the_page_asks_for_the_key_and_keeps_it_to_itself(visit, keyed):
         expect(page.locator(".report")).to_contain_text("Wolberg")
         with page.expect_download() as download:
             page.get_by_role("button", name="Download as one file").click()
-        assert download.value.path().read_bytes() == keyed.client.get("/models/wisconsin/report").content
+        assert (
+            download.value.path().read_bytes()
+            == keyed.client.get("/models/wisconsin/report").content
+        )
 
         assert KEY not in page.content() + page.url + "".join(page.requested)
-        assert page.evaluate("localStorage.length + sessionStorage.length + document.cookie.length") == 0
+        assert (
+            page.evaluate("localStorage.length + sessionStorage.length + document.cookie.length")
+            == 0
+        )
 
 
 def test_only_the_key_opens_anything_about_a_model(keyed):
     without = {"X-API-Key": ""}
     for path in "report", "report/body", "map":
         assert keyed.client.get(f"/models/mixed/{path}", headers=without).status_code == 401
-    assert keyed.client.post("/models/mixed/map/place", json=[CASE], headers=without).status_code == 401
+    assert (
+        keyed.client.post("/models/mixed/map/place", json=[CASE], headers=without).status_code
+        == 401
+    )
     for path in "/", "/docs":
         reply = keyed.client.get(path, headers=without)
         assert "default-src 'none'" in reply.headers["content-security-policy"]
@@ -149,7 +183,10 @@ def test_only_the_key_opens_anything_about_a_model(keyed):
 
 def test_static_files_are_revalidated_and_nothing_else_is_served(server):
     tag = server.client.get("/static/plotly.min.js").headers["etag"]
-    assert server.client.get("/static/plotly.min.js", headers={"If-None-Match": tag}).status_code == 304
+    assert (
+        server.client.get("/static/plotly.min.js", headers={"If-None-Match": tag}).status_code
+        == 304
+    )
     assert server.client.get("/favicon.ico").headers["content-type"] == "image/svg+xml"
     for path in "absent.js", "..%2Frender.py", "%2E%2E":
         assert server.client.get(f"/static/{path}").status_code == 404
@@ -163,7 +200,10 @@ def test_placing_a_bad_record_is_refused_without_its_value(server):
 
 def test_try_it_out(visit, server):
     with visit(f"{server.url}/docs") as page:
-        assert try_it_out(page, "/predict") == server.client.post("/predict", json=server.example("wisconsin")).json()
+        assert (
+            try_it_out(page, "/predict")
+            == server.client.post("/predict", json=server.example("wisconsin")).json()
+        )
 
 
 def test_try_it_out_after_authorizing(visit, keyed):
@@ -193,12 +233,18 @@ def test_both_pages_work_under_a_path_prefix(visit, server):
 
 
 def test_a_retrained_model_gets_a_new_form_and_report(visit, models_dir):
-    with serving(models_dir, reload_seconds=0.05) as server, visit(f"{server.url}/?model=mixed&view=report") as page:
+    with (
+        serving(models_dir, reload_seconds=0.05) as server,
+        visit(f"{server.url}/?model=mixed&view=report") as page,
+    ):
         expect(page.locator(".report .lead b")).to_have_text("grade")
         page.get_by_role("button", name="Try a case").click()
         expect(page.locator("#map .legend")).to_be_visible()
         options = "--target", "smoker", "--id", "patient", "--k", "3", "--distance", "euclidean"
-        assert run_cli("train", models_dir / "mixed.csv", *options, "--models-dir", models_dir).code == 0
+        assert (
+            run_cli("train", models_dir / "mixed.csv", *options, "--models-dir", models_dir).code
+            == 0
+        )
         wait_until(lambda: server.client.get("/models/mixed").json()["target"] == "smoker")
 
         page.get_by_label("age", exact=True).fill("33")

@@ -1,4 +1,4 @@
-"""The `nearkin` command. Each command imports what it needs when it runs, so that help appears at once."""
+"""The `nearkin` command. Each imports what it needs when it runs, so that help appears at once."""
 
 import gc
 import io
@@ -25,16 +25,23 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+Version = Annotated[
+    bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+]
+
+
 @app.callback()
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    """k-nearest-neighbour prediction, with the records behind every answer. For research; not a medical device."""
+def _root(version: Version = False) -> None:
+    """k-nearest-neighbour prediction, with the records behind every answer.
+
+    For research; not a medical device.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Labels may be in any script, whatever the locale.
+        # Labels may be in any script, whatever the locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # Imports and tables make many objects and next to no garbage.
     try:
         app(arguments, prog_name="nearkin")

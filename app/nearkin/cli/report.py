@@ -8,25 +8,29 @@ from typer import Option
 from nearkin.cli import options
 from nearkin.errors import SettingsError
 
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="The HTML file to write. Default: NAME-report.html.")
+]
+
 
 def report(
     model: options.ModelName,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="The HTML file to write. Default: NAME-report.html.")
-    ] = None,
+    output: Output = None,
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
-    """Write the report of a model and its data as one HTML file, which holds no individual record."""
-    from nearkin import artifact
-    from nearkin.cli import display
+    """Write the report of a model and its data as one HTML file, which holds no single record."""
+    from nearkin.artifact import load
+    from nearkin.artifact.folder import SUFFIX, locate
+    from nearkin.cli.display import Terminal
     from nearkin.files import replacing
     from nearkin.report.render import report_body, report_file
 
-    path = artifact.locate(model, models_dir)
-    if output and (output.resolve() == path.resolve() or output.suffix.lower() == artifact.SUFFIX):
+    path = locate(model, models_dir)
+    if output and (output.resolve() == path.resolve() or output.suffix.lower() == SUFFIX):
         raise SettingsError(f"{output} is the name of a model file. Name an .html file with -o.")
-    loaded = artifact.load(path)
+    loaded = load(path)
     output = output or Path(f"{loaded.name}-report.html")
+    html = report_file(loaded.name, report_body(loaded))
     with replacing(output) as stream:
-        stream.write(report_file(loaded.name, report_body(loaded)).encode())
-    display.console(stderr=True).print(f"Wrote {output}.")
+        stream.write(html.encode())
+    Terminal(stderr=True).line(f"Wrote {output}.")

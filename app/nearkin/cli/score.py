@@ -3,22 +3,29 @@
 import json
 import sys
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 from typer import Argument, Option
 
 from nearkin.cli import options
 from nearkin.errors import SettingsError
 
 File = Annotated[Path, Argument(help="A CSV, TSV, xlsx or Parquet file.", readable=False)]
-Extrapolate = Annotated[bool, Option("--extrapolate", help="Answer implausible values too, with a warning.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="The CSV to write. Default: print it.")
+]
+Extrapolate = Annotated[
+    bool, Option("--extrapolate", help="Answer implausible values too, with a warning.")
+]
 
 
 def predict(
     model: options.ModelName,
     file: File,
-    output: Annotated[Path | None, Option("--output", "-o", help="The CSV to write. Default: print it.")] = None,
+    output: Output = None,
     coverage: options.Coverage = None,
     extrapolate: Extrapolate = False,
     no_header: options.NoHeader = False,
@@ -30,26 +37,33 @@ def predict(
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
     """Answer every row of a file, as CSV: the input's columns, then the prediction."""
-    from nearkin import artifact
-    from nearkin.cli import display
+    from nearkin.artifact import load
+    from nearkin.artifact.folder import locate
+    from nearkin.cli import display, summaries
     from nearkin.files import replacing
+    from nearkin.model.options import PredictOptions
     from nearkin.parallel import workers
     from nearkin.scoring import Job, predict_file
-    from nearkin.tables.reader import ReadOptions
 
-    path = artifact.locate(model, models_dir)
-    if output and output.resolve() in (file.resolve(), path.resolve()):
-        raise SettingsError(f"Writing to {output} would replace an input. Name another file with -o.")
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", artifact.SUFFIX):
-        raise SettingsError(f"The output is CSV, so {output.name} would mislead. Name a .csv file with -o.")
-    read = ReadOptions(not no_header, sheet, encoding, tuple(missing or ()))
+    path = locate(model, models_dir)
+    if output:
+        _check_output(output, inputs=[file, path])
+    shows_bar = bool(output) or not sys.stdout.isatty()
     with (
-        display.progress("Predicting", shown=bool(output) or not sys.stdout.isatty()) as advance,
+        display.progress("Predicting", shows_bar) as advance,
         workers(jobs or -1, scheduler) as pool,
         replacing(output) if output else nullcontext(sys.stdout.buffer) as stream,
     ):
-        tally = predict_file(Job(artifact.load(path), file, read, coverage, extrapolate, advance), stream, pool)
-    display.show_tally(display.console(stderr=True), tally)
+        job = Job(
+            model=load(path),
+            file=file,
+            read_options=options.read_options(no_header, sheet, encoding, missing),
+            options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
+            workers=pool,
+            progress=partial(advance, "Predicting"),
+        )
+        tally = predict_file(job, stream)
+    summaries.show_tally(display.Terminal(stderr=True), tally)
 
 
 def evaluate(
@@ -66,21 +80,42 @@ def evaluate(
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
     """Score a trained model on new labelled rows."""
-    from nearkin import artifact
-    from nearkin.cli import display
+    from nearkin.artifact import load
+    from nearkin.artifact.folder import locate
+    from nearkin.cli import display, summaries
+    from nearkin.model.options import PredictOptions
     from nearkin.parallel import workers
     from nearkin.scoring import Job, evaluate_file
-    from nearkin.tables.reader import ReadOptions
 
-    loaded = artifact.load(artifact.locate(model, models_dir))
-    read = ReadOptions(not no_header, sheet, encoding, tuple(missing or ()))
+    loaded = load(locate(model, models_dir))
     with display.progress("Evaluating") as advance, workers(jobs or -1) as pool:
-        scores, tally = evaluate_file(Job(loaded, file, read, coverage, extrapolate, advance), pool)
-    out = display.console(stderr=as_json)
-    display.show_tally(out, tally)
-    if scores["without_target"]:
-        out.print(f"Skipped {scores['without_target']:,} without a target.")
+        job = Job(
+            model=loaded,
+            file=file,
+            read_options=options.read_options(no_header, sheet, encoding, missing),
+            options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
+            workers=pool,
+            progress=partial(advance, "Evaluating"),
+        )
+        scores, tally = evaluate_file(job)
+    out = display.Terminal(stderr=as_json)
+    summaries.show_tally(out, tally)
     if as_json:
-        print(json.dumps(scores, indent=2))
+        heading = {"model": loaded.name, "version": loaded.version, "task": loaded.target.task}
+        unscored = {"refused": tally.refused, "without_target": tally.without_target}
+        print(json.dumps(heading | msgspec.to_builtins(scores) | unscored, indent=2))
     else:
-        display.show_scores(out, f"Scores on {scores['rows']:,} rows", scores)
+        summaries.show_scores(out, f"Scores on {scores.rows:,} rows", scores)
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    from nearkin.artifact.folder import SUFFIX
+
+    if output.resolve() in map(Path.resolve, inputs):
+        raise SettingsError(
+            f"Writing to {output} would replace an input. Name another file with -o."
+        )
+    if output.suffix.lower() in (".xlsx", ".xls", ".parquet", SUFFIX):
+        raise SettingsError(
+            f"The output is CSV, so {output.name} would mislead. Name a .csv file with -o."
+        )

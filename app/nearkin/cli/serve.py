@@ -6,19 +6,33 @@ from typing import Annotated
 
 from typer import Option
 
+ModelsDir = Annotated[Path | None, Option(help="The folder of model files. Default: ./models.")]
+Host = Annotated[str | None, Option(help="The address to listen on. Default: 127.0.0.1.")]
+Port = Annotated[int | None, Option(help="Default: 8000.")]
+Workers = Annotated[int | None, Option(help="Server processes. Default: 1.")]
+Default = Annotated[str | None, Option(metavar="NAME", help="The model behind /predict.")]
+NoAuth = Annotated[
+    bool, Option("--no-auth", help="Serve private models to the network without a key.")
+]
+AccessLog = Annotated[bool, Option("--access-log", help="Log every request.")]
+Open = Annotated[bool, Option("--open", help="Open the web page in a browser.")]
+
 
 def serve(
-    models_dir: Annotated[Path | None, Option(help="The folder of model files. Default: ./models.")] = None,
-    host: Annotated[str | None, Option(help="The address to listen on. Default: 127.0.0.1.")] = None,
-    port: Annotated[int | None, Option(help="Default: 8000.")] = None,
-    workers: Annotated[int | None, Option(help="Server processes. Default: 1.")] = None,
-    default: Annotated[str | None, Option(metavar="NAME", help="The model behind /predict.")] = None,
-    no_auth: Annotated[bool, Option("--no-auth", help="Serve private models to the network without a key.")] = False,
-    access_log: Annotated[bool, Option("--access-log", help="Log every request.")] = False,
-    open_page: Annotated[bool, Option("--open", help="Open the web page in a browser.")] = False,
+    models_dir: ModelsDir = None,
+    host: Host = None,
+    port: Port = None,
+    workers: Workers = None,
+    default: Default = None,
+    no_auth: NoAuth = False,
+    access_log: AccessLog = False,
+    open_page: Open = False,
 ) -> None:
-    """Serve every model in a folder over HTTP. Options are also NEARKIN_* variables; the key is NEARKIN_API_KEY."""
-    from nearkin import artifact
+    """Serve every model in a folder over HTTP.
+
+    Options are also NEARKIN_* variables, and the key is NEARKIN_API_KEY.
+    """
+    from nearkin.artifact.folder import model_files
     from nearkin.server.runtime.run import run
     from nearkin.server.settings import load_settings
 
@@ -32,7 +46,7 @@ def serve(
         access_log=access_log or None,
         open=open_page or None,
     )
-    if not artifact.model_files(settings.models_dir):
+    if not model_files(settings.models_dir):
         _train_bundled(settings.models_dir)
     run(settings)
 
@@ -41,7 +55,8 @@ def _train_bundled(folder: Path) -> None:
     from nearkin.cli.train import train
     from nearkin.tables.bundled import BUNDLED
 
-    print(f"There is no model in {folder}, so the bundled ones are trained first.", file=sys.stderr, flush=True)
+    message = f"There is no model in {folder}, so the bundled ones are trained first."
+    print(message, file=sys.stderr, flush=True)
     for name in BUNDLED:
         train(name, models_dir=folder)
         print(flush=True)

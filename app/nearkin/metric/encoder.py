@@ -5,78 +5,78 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
-from nearkin.jit import kernel
-from nearkin.metric.learned import Guide
+from nearkin.arrays import Floats
+from nearkin.metric.hamming import Codebook
+from nearkin.metric.learned import LearnedMetric
 from nearkin.metric.scaler import Scaler
 from nearkin.search.index import Index, build_index
 
 Distance = Literal["euclidean", "manhattan", "hamming", "learned"]
 DISTANCES: tuple[Distance, ...] = get_args(Distance)
 
-_BLOCK = 4096
-_NO_LEANINGS = np.empty((0, 0))
+_BLOCK_ROWS = 4096  # The auxiliary model's working memory is many times that of the points.
 
 
-@dataclass(frozen=True)
-class Levels:
-    """The values that each number took in training. Hamming distance treats them as categories."""
-
-    values: Floats  # Sorted, axis after axis.
-    starts: Ints
-
-    @classmethod
-    def of(cls, numbers: Floats) -> "Levels":
-        distinct = [np.unique(column) for column in numbers.T]
-        return cls(np.concatenate([np.empty(0), *distinct]), np.cumsum([0, *map(len, distinct)]))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Encoder:
+    """A fitted distance."""
+
     scaler: Scaler
     distance: Distance
-    strength: float = 0.0  # Of the leanings in the learned distance.
-    guide: Guide | None = None
-    levels: Levels | None = None  # For Hamming distance.
+    strength: float = 0.0  # The weight of the logit axes in the learned distance.
+    learned: LearnedMetric | None = None  # Under other distances, only for its logits.
+    codebook: Codebook | None = None  # For Hamming distance.
 
-    def encode(self, values: Floats) -> tuple[Floats, Floats]:
-        """Points and leanings. There are no leanings without a guide."""
-        points, leanings = self.scaler.transform(values), _NO_LEANINGS
-        if self.guide is not None:
-            learned, leanings = self.guide.transform(points, self.strength)
+    def encode(self, values: Floats) -> tuple[Floats, Floats | None]:
+        """Points, and the auxiliary model's logits if there is one."""
+        points = self.scaler.transform(values)
+        logits = None
+        if self.learned is not None:
+            learned_points, logits = self.learned.transform(points, self.strength)
             if self.distance == "learned":
-                return learned, leanings
-        if self.levels is not None:
-            _replace_by_codes(points, self.levels.values, self.levels.starts)
-        return points, leanings
+                return learned_points, logits
+        if self.codebook is not None:
+            self.codebook.encode(points)
+        return points, logits
 
-    def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
-        return build_index(self._points(values), mismatch=self.mismatch, squared=self.distance == "euclidean", outcomes=outcomes, classes=classes)
-
-    def _points(self, values: Floats) -> Floats:
-        points = np.empty((len(values), self.leaning_axes + self.scaler.numbers + len(self.scaler.categorical)))
-        for start in range(0, len(values), _BLOCK):  # The guide's working memory is many times that of the points.
-            points[start : start + _BLOCK] = self.encode(values[start : start + _BLOCK])[0]
+    def points(self, values: Floats) -> Floats:
+        """The points alone, for any number of records."""
+        axes = self.logit_axes + self.scaler.numeric_axes + len(self.scaler.categorical)
+        points = np.empty((len(values), axes))
+        for start in range(0, len(values), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            points[block], _ = self.encode(values[block])
         return points
 
+    def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
+        return build_index(
+            self.points(values),
+            mismatch=self.mismatch,
+            squared=self.distance == "euclidean",
+            outcomes=outcomes,
+            classes=classes,
+        )
+
     @property
-    def leaning_axes(self) -> int:
-        """How many of a point's first axes come from the leanings."""
-        return self.guide.mixing.shape[1] if self.guide is not None and self.strength else 0
+    def logit_axes(self) -> int:
+        """How many of a point's first axes come from the logits."""
+        if self.learned is None or not self.strength:
+            return 0
+        return int(self.learned.projection.shape[1])
 
     @property
     def mismatch(self) -> Floats:
+        """For each of a point's last axes, which hold codes: how far apart two codes are."""
+        numeric_axes = self.scaler.numeric_axes
         if self.distance == "hamming":
-            return np.concatenate([np.ones(self.scaler.numbers), np.sign(self.scaler.mismatch)])
-        if self.distance == "learned" and self.guide is not None:
-            return self.guide.weights[self.scaler.numbers :]
+            return np.concatenate([np.ones(numeric_axes), np.sign(self.scaler.mismatch)])
+        if self.distance == "learned" and self.learned is not None:
+            return self.learned.feature_weights[numeric_axes:]
         return self.scaler.mismatch
 
-
-@kernel()
-def _replace_by_codes(points: Floats, values: Floats, starts: Ints) -> None:
-    for axis in range(len(starts) - 1):
-        known = values[starts[axis] : starts[axis + 1]]
-        for row in range(len(points)):
-            code = np.searchsorted(known, points[row, axis])
-            points[row, axis] = code if code < len(known) and known[code] == points[row, axis] else -1
+    @property
+    def unit(self) -> float:
+        """Each fit learns weights of another size. In this unit, distances compare across fits."""
+        if self.distance == "learned" and self.learned is not None:
+            return float(self.learned.feature_weights.sum()) or 1.0
+        return 1.0

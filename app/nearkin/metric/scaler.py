@@ -1,4 +1,4 @@
-"""The first step of every distance: impute, scale and, if asked, project on principal components."""
+"""The first step of every distance: impute, scale and, if asked, project by PCA."""
 
 from dataclasses import dataclass
 
@@ -10,23 +10,33 @@ from nearkin.jit import kernel
 _FARTHEST = 1e100  # Squares of larger values would overflow.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scaler:
+    """Maps a number x to (x - centre) * factor. Category codes pass through."""
+
     numeric: Ints  # Positions of the numeric features, in axis order.
-    categorical: Ints
+    categorical: Ints  # The same for the categorical ones.
     fill: Floats  # By feature: the median, or the commonest category.
-    centre: Floats  # By numeric axis.
-    factor: Floats  # By numeric axis. 0 for a constant feature, which then has no effect.
-    components: Floats  # (component, numeric axis). No rows without PCA.
-    mismatch: Floats  # By category axis: the gap between two different categories.
+    centre: Floats  # By numeric feature.
+    factor: Floats  # By numeric feature. 0 for a constant one, which then has no effect.
+    components: Floats  # (principal component, numeric feature). No rows without PCA.
+    mismatch: Floats  # By categorical feature: how far apart two different categories are.
 
     @property
-    def numbers(self) -> int:
+    def numeric_axes(self) -> int:
         return len(self.components) or len(self.numeric)
 
     def transform(self, values: Floats) -> Floats:
-        """Records as points: `numbers` scaled numbers, then the category codes."""
-        return _scale(values, self.numeric, self.categorical, self.fill, self.centre, self.factor, self.components)
+        """Records as points: `numeric_axes` scaled numbers, then the category codes."""
+        return _scale(
+            values,
+            self.numeric,
+            self.categorical,
+            self.fill,
+            self.centre,
+            self.factor,
+            self.components,
+        )
 
 
 @kernel(holds_gil=True)
@@ -39,19 +49,20 @@ def _scale(
     factor: Floats,
     components: Floats,
 ) -> Floats:
-    numbers = len(components) or len(numeric)
-    points = np.zeros((len(values), numbers + len(categorical)))
+    numeric_axes = len(components) or len(numeric)
+    points = np.zeros((len(values), numeric_axes + len(categorical)))
     for row in range(len(values)):
         for axis in range(len(numeric)):
             value = values[row, numeric[axis]]
             if np.isnan(value):
                 value = fill[numeric[axis]]
-            scaled = min(max((value - centre[axis]) * factor[axis], -_FARTHEST), _FARTHEST) if factor[axis] else 0.0
+            scaled = (value - centre[axis]) * factor[axis] if factor[axis] else 0.0
+            scaled = min(max(scaled, -_FARTHEST), _FARTHEST)
             if not len(components):
                 points[row, axis] = scaled
             for component in range(len(components)):
                 points[row, component] += scaled * components[component, axis]
         for axis in range(len(categorical)):
-            value = values[row, categorical[axis]]
-            points[row, numbers + axis] = fill[categorical[axis]] if np.isnan(value) else value
+            code = values[row, categorical[axis]]
+            points[row, numeric_axes + axis] = fill[categorical[axis]] if np.isnan(code) else code
     return points

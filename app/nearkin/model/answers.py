@@ -1,47 +1,58 @@
-"""The answers to a batch of records, column by column, and as one reply per record."""
+"""The answers to a batch of records, column by column, and as one reply for each record."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
-from typing import Any
 
-from nearkin.arrays import Flags, Floats, Ints
-from nearkin.errors import Problem
-from nearkin.model.replies import Classification, Notice, Refusal, RefusedRow, Regression
+from nearkin.errors import Problem, RecordWarning
+from nearkin.evaluation.scores import Predictions
+from nearkin.model.replies import Classification, Refusal, RefusedRow, Regression
 
-Result = Classification | Regression | RefusedRow
+Answer = Classification | Regression
 
 
 @dataclass(slots=True)
 class Answers:
-    """The columns mean nothing in a row that has `problems`."""
+    """Warnings and problems are by row. A row with problems has predictions that mean nothing."""
 
-    labels: tuple[str, ...] | None
-    votes: Floats  # (record, label), or (record, 1) for regression.
-    winners: Ints
-    bounds: Flags | Floats  # Which labels are in the prediction set, or the interval's two ends.
-    notices: dict[int, list[Notice]]
+    labels: tuple[str, ...] | None  # None for regression.
+    predictions: Predictions
+    warnings: dict[int, list[RecordWarning]]
     problems: dict[int, list[Problem]]
 
-    def results(self) -> list[Result]:
-        """For encoding, not for changing: results share their lists."""
-        labels, votes, no_warnings = self.labels, self.votes.tolist(), list[Notice]()
-        results: list[Any]
-        if labels is None:
-            pairs = zip(votes, self.bounds.tolist(), strict=True)
-            results = [Regression(value, ends, no_warnings) for (value,), ends in pairs]
-        else:
-            sets = self.bounds.view(f"V{len(labels)}").ravel().tolist()  # A row's flags as bytes.
-            # `strict` would double the cost of these lines.
-            results = [
-                Classification(labels[winner], dict(zip(labels, shares)), _members(labels, flags), no_warnings)  # noqa: B905
-                for shares, winner, flags in zip(votes, self.winners.tolist(), sets)  # noqa: B905
-            ]
-        for row, notices in self.notices.items():
-            results[row].warnings = notices
+    def __len__(self) -> int:
+        return len(self.predictions.votes)
+
+    def replies(self) -> list[Answer | RefusedRow]:
+        """For encoding, not for changing: replies share their lists."""
+        answers = self._classes(self.labels) if self.labels else self._values()
+        for row, warnings in self.warnings.items():
+            answers[row].warnings = warnings
+        replies: list[Answer | RefusedRow] = list(answers)
         for row, problems in self.problems.items():
-            results[row] = RefusedRow(Refusal(problems))
-        return results
+            replies[row] = RefusedRow(Refusal(problems))
+        return replies
+
+    def _values(self) -> list[Answer]:
+        votes, _, intervals = self.predictions
+        no_warnings: list[RecordWarning] = []
+        rows = zip(votes.tolist(), intervals.tolist(), strict=True)
+        return [Regression(value, interval, no_warnings) for (value,), interval in rows]
+
+    def _classes(self, labels: tuple[str, ...]) -> list[Answer]:
+        votes, winners, sets = self.predictions
+        no_warnings: list[RecordWarning] = []
+        sets_as_bytes = sets.view(f"V{len(labels)}").ravel().tolist()
+        rows = zip(votes.tolist(), winners.tolist(), sets_as_bytes, strict=True)
+        return [
+            Classification(
+                labels[winner],
+                dict(zip(labels, shares)),  # noqa: B905 - `strict` would double the cost of a row.
+                _members(labels, flags),
+                no_warnings,
+            )
+            for shares, winner, flags in rows
+        ]
 
 
 @lru_cache(1024)

@@ -1,86 +1,116 @@
 """The model card: what a model takes, where it came from and what it is for."""
 
-import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Flags, Floats
+from nearkin.metric.encoder import Distance
+from nearkin.model.fitted import TrainingSettings
 from nearkin.model.model import Model
+from nearkin.model.voting import Weighting
+from nearkin.schema.feature import FeatureCard, Task
+from nearkin.schema.kind import JsonValue
 
 LIMITS_OF_USE = (
     "For research. It is not a medical device and must not decide anyone's care. "
     "Its scores hold only for records like those it was trained on."
 )
 _EXAMPLE_LABELS = 6
+_EXAMPLE_ROWS = 2000  # About this many of a group's rows give its medians.
+
+Examples = dict[str, dict[str, JsonValue]]
 
 
-def model_summary(model: Model) -> dict[str, Any]:
-    return {
-        "name": model.name,
-        "version": model.version,
-        "task": model.target.task,
-        "target": model.target.name,
-        "labels": model.target.labels,
-        "rows": len(model.fitted.values),
-        "source": model.provenance.source,
-    }
+@dataclass(frozen=True, kw_only=True)
+class ModelSummary:
+    """A model in the list of models. `labels` is null for regression."""
+
+    name: str
+    version: str
+    task: Task
+    target: str
+    labels: tuple[str, ...] | None
+    rows: int
+    source: str
 
 
-def model_card(model: Model) -> dict[str, Any]:
-    fitted, provenance = model.fitted, model.provenance
-    return model_summary(model) | {
-        "k": fitted.k,
-        "distance": fitted.encoder.distance,
-        "weights": fitted.weights,
-        "coverage": fitted.calibration.coverage,
-        "settings": fitted.settings,
-        "credit": provenance.credit,
-        "public": provenance.public,
-        "trained": provenance.trained,
-        "left_out": provenance.left_out,
-        "notes": provenance.notes,
-        "limits_of_use": LIMITS_OF_USE,
-        "features": [_feature(model, at) for at in range(len(model.features))],
-        "examples": examples(model),
-    }
+@dataclass(frozen=True, kw_only=True)
+class ModelCard(ModelSummary):
+    """A model's settings, origin and features, with a typical record for each class."""
+
+    k: int
+    distance: Distance
+    weights: Weighting
+    coverage: float
+    settings: TrainingSettings
+    credit: str
+    public: bool
+    trained: str
+    left_out: dict[str, str]
+    notes: tuple[str, ...]
+    limits_of_use: str
+    features: list[FeatureCard]
+    examples: Examples
 
 
-def examples(model: Model) -> dict[str, dict[str, Any]]:
-    """A typical record for each of the largest classes, or for low and high values, made of medians."""
-    outcomes, labels = model.fitted.outcomes, model.target.labels
+def model_summary(model: Model) -> ModelSummary:
+    return ModelSummary(
+        name=model.name,
+        version=model.version,
+        task=model.target.task,
+        target=model.target.name,
+        labels=model.target.labels,
+        rows=len(model.fitted.dataset),
+        source=model.provenance.source,
+    )
+
+
+def model_card(model: Model) -> ModelCard:
+    fitted = model.fitted
+    provenance = model.provenance
+    features = [
+        feature.card(float(fitted.importance[at]), fitted.ranges.of(at))
+        for at, feature in enumerate(model.features)
+    ]
+    return ModelCard(
+        **vars(model_summary(model)),
+        k=fitted.k,
+        distance=fitted.encoder.distance,
+        weights=fitted.weighting,
+        coverage=fitted.calibration.coverage,
+        settings=fitted.settings,
+        credit=provenance.credit,
+        public=provenance.public,
+        trained=provenance.trained,
+        left_out=provenance.left_out,
+        notes=provenance.notes,
+        limits_of_use=LIMITS_OF_USE,
+        features=features,
+        examples=examples(model),
+    )
+
+
+def examples(model: Model) -> Examples:
+    """A typical record for each of the largest classes, or for low and high values."""
+    outcomes = model.fitted.dataset.outcomes
+    labels = model.target.labels
     if labels is None:
         low, high = np.quantile(outcomes, [0.25, 0.75])
         groups = {"low": outcomes <= low, "high": outcomes >= high}
     else:
-        largest = np.argsort(-np.bincount(outcomes.astype(int)), kind="stable")[:_EXAMPLE_LABELS]
+        sizes = np.bincount(outcomes.astype(int))
+        largest = np.argsort(-sizes, kind="stable")[:_EXAMPLE_LABELS]
         groups = {labels[code]: outcomes == code for code in sorted(largest)}
-    return {name: model.as_record(_typical(model, np.flatnonzero(rows))) for name, rows in groups.items()}
+    return {name: model.schema.format(_typical(model, rows)) for name, rows in groups.items()}
 
 
-def _typical(model: Model, rows: Any) -> Floats:
+def _typical(model: Model, in_group: Flags) -> Floats:
+    rows = np.flatnonzero(in_group)
+    sample = model.fitted.dataset.values[rows[:: max(1, len(rows) // _EXAMPLE_ROWS)]]
     typical = model.fitted.encoder.scaler.fill.copy()
-    for at, column in enumerate(model.fitted.values[rows[:: max(1, len(rows) // 2000)]].T):
-        measured = np.sort(column[~np.isnan(column)])
+    for at, column in enumerate(sample.T):
+        measured = column[~np.isnan(column)]
         if len(measured):
-            is_number = model.features[at].categories is None
-            typical[at] = measured[len(measured) // 2] if is_number else np.bincount(measured.astype(int)).argmax()
+            typical[at] = model.features[at].kind.typical(measured)
     return typical
-
-
-def _feature(model: Model, at: int) -> dict[str, Any]:
-    feature, fitted = model.features[at], model.fitted
-    entry = {
-        "name": feature.name,
-        "description": feature.description,
-        "importance": float(fitted.importance[at]),
-    }
-    if feature.categories is not None:
-        return entry | {"type": "category", "categories": feature.categories}
-    accepted = [end if math.isfinite(end) else None for end in fitted.ranges.plausible[at].tolist()]
-    return entry | {
-        "type": "number",
-        "training_range": fitted.ranges.seen[at].tolist(),
-        "plausible_range": accepted,
-        "declared_range": feature.declared,
-    }

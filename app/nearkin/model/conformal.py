@@ -1,4 +1,8 @@
-"""Prediction sets and intervals, calibrated on rows that the model had not seen."""
+"""Conformal prediction sets and intervals, calibrated on rows that the model had not seen.
+
+Sets are class-conditional, or Mondrian (Vovk, 2012). Intervals are normalised by how far the
+neighbours' values scatter (Papadopoulos, Vovk and Gammerman, 2011).
+"""
 
 from dataclasses import dataclass
 
@@ -7,54 +11,57 @@ import numpy as np
 from nearkin.arrays import Flags, Floats, Ints
 from nearkin.jit import kernel
 
-_VOTE_FLOOR = 0.1  # Lets the leanings rank the classes that got no vote at all.
+_VOTE_FLOOR = 0.1  # Lets the logits rank the classes that got no vote at all.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Calibration:
+    """The conformity scores of held-out rows."""
+
     coverage: float  # The default.
-    # Sorted, worst first. By class, the conformity of its own rows; for regression, minus the scaled errors.
+    # Sorted, worst first. For each class, the scores of its own rows. For regression, one array
+    # of minus the normalised errors.
     scores: list[Floats]
-    typical_error: float = 0.0  # For regression: steadies the scale where neighbours happen to agree.
-    least: float = float("-inf")  # For regression: 0 if no outcome was negative, so that no interval is.
-    far: float = float("inf")  # Hardly any unseen row was more remote than this.
+    typical_error: float = 0.0  # For regression: steadies the scale where neighbours agree.
+    lowest_outcome: float = -np.inf  # For regression: 0 if no outcome was negative.
 
     def thresholds(self, coverage: float) -> Floats:
-        """The least score to accept, by class. It is minus infinity where there are too few rows to tell."""
+        """The least score to accept, by class. Minus infinity where too few rows tell."""
         return np.array([_quantile(scores, 1 - coverage) for scores in self.scores])
 
-    def bounds(
-        self, votes: Floats, winners: Ints, evidence: Floats, thresholds: Floats, has_labels: bool
-    ) -> Flags | Floats:
-        """Which labels are in each prediction set, or the two ends of each interval."""
-        if has_labels:
-            return _prediction_sets(evidence, winners, thresholds)
-        half = -thresholds[0] * (evidence + self.typical_error)
-        return np.concatenate([np.maximum(votes - half, self.least), votes + half], axis=1)
+    def intervals(self, predicted: Floats, scatter: Floats, thresholds: Floats) -> Floats:
+        """(record, low then high), from two columns."""
+        margin = -thresholds[0] * (scatter + self.typical_error)
+        low = np.maximum(predicted - margin, self.lowest_outcome)
+        return np.concatenate([low, predicted + margin], axis=1)
 
 
 def _quantile(scores: Floats, share: float) -> float:
-    # A new score falls below the r-th of n with probability r / (n + 1).
+    """A new score falls below the r-th of n with probability r / (n + 1)."""
     rank = round(share * (len(scores) + 1), 9)
     if rank < 1 or not len(scores):
         return -np.inf
-    below, above = scores[min(int(rank), len(scores)) - 1], scores[min(int(rank), len(scores) - 1)]
+    below = scores[min(int(rank), len(scores)) - 1]
+    above = scores[min(int(rank), len(scores) - 1)]
     return float(below + (above - below) * (rank % 1))
 
 
 @kernel(holds_gil=True)
-def conformity(votes: Floats, leanings: Floats) -> Floats:
-    """How well each class fits, from 0 to 1. Votes alone are too coarse: most are exactly 0 or 1.
+def conformity_scores(votes: Floats, logits: Floats) -> Floats:
+    """How well each class fits: the square root of its share of (vote + 0.1) * exp(logit).
 
-    The worst scores crowd towards 0. Taking the root spaces them evenly enough to interpolate between.
+    Votes alone are too coarse, since most are exactly 0 or 1. The worst shares crowd towards 0,
+    and the root spaces them evenly enough to interpolate between.
     """
     scores = np.empty(votes.shape)
     for row in range(len(votes)):
-        top, total = -np.inf, 0.0
+        largest = -np.inf
         for label in range(votes.shape[1]):
-            top = max(top, leanings[row, label])
+            largest = max(largest, logits[row, label])
+        total = 0.0
         for label in range(votes.shape[1]):
-            scores[row, label] = (votes[row, label] + _VOTE_FLOOR) * np.exp(leanings[row, label] - top)
+            odds = np.exp(logits[row, label] - largest)
+            scores[row, label] = (votes[row, label] + _VOTE_FLOOR) * odds
             total += scores[row, label]
         for label in range(votes.shape[1]):
             scores[row, label] = np.sqrt(scores[row, label] / total)
@@ -62,7 +69,8 @@ def conformity(votes: Floats, leanings: Floats) -> Floats:
 
 
 @kernel(holds_gil=True)
-def _prediction_sets(scores: Floats, winners: Ints, thresholds: Floats) -> Flags:
+def prediction_sets(scores: Floats, winners: Ints, thresholds: Floats) -> Flags:
+    """(record, class): whether it cannot be ruled out. The prediction never is."""
     sets = np.empty(scores.shape, np.bool_)
     for row in range(len(scores)):
         for label in range(len(thresholds)):

@@ -1,55 +1,38 @@
-"""Everything that training produces. These fields, and those of their types, are the artifact format."""
+"""Everything that training produces. `artifact` maps these to a file's own types and back."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from nearkin.arrays import Floats
+from nearkin.evaluation.validation import Validation
 from nearkin.metric.encoder import Encoder
 from nearkin.model.conformal import Calibration
 from nearkin.model.voting import Weighting
-from nearkin.schema.feature import Feature, Target
+from nearkin.schema.dataset import Dataset
 from nearkin.schema.ranges import Ranges
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """What decides the answers, and so the model's version."""
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings:
+    """How a model was trained. `strength` is that of the learned distance's logit axes."""
 
-    features: tuple[Feature, ...]
-    target: Target
-    values: Floats
-    outcomes: Floats
-    ids: list[str] | None
-    row_numbers: list[int] | None
-    missing_tokens: tuple[str, ...]
+    scale: bool
+    pca: int | None
+    seed: int
+    strength: float
+    positive: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted:
+    """A model, but for the name and the version that its file gives it."""
+
+    dataset: Dataset
     encoder: Encoder
     k: int
-    weights: Weighting
+    weighting: Weighting
     ranges: Ranges
     calibration: Calibration
+    outlier_threshold: float  # Hardly any held-out row had a higher outlier score.
     importance: Floats  # By feature: its share of the distance.
-    settings: dict[str, Any]
-    scores: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """Where the model came from. The same data under another name or date is the same model."""
-
-    source: str
-    credit: str
-    public: bool
-    trained: str
-    left_out: dict[str, str]
-    notes: tuple[str, ...]
-
-
-def metrics_document(fitted: Fitted, name: str, version: str) -> dict[str, Any]:
-    return {
-        "model": name,
-        "version": version,
-        "task": fitted.target.task,
-        "k": fitted.k,
-        "distance": fitted.encoder.distance,
-        "weights": fitted.weights,
-    } | fitted.scores
+    settings: TrainingSettings
+    validation: Validation

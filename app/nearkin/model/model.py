@@ -1,156 +1,229 @@
 """The fitted whole: records in, answers and the records behind them out."""
 
-import math
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, overload
 
 import msgspec
 import numpy as np
 
 from nearkin.arrays import Floats
-from nearkin.errors import Problem, RecordError, SettingsError
+from nearkin.errors import RecordError, RecordWarning, SettingsError
 from nearkin.model.answers import Answers
-from nearkin.model.fitted import Fitted, Provenance, metrics_document
+from nearkin.model.fitted import Fitted
+from nearkin.model.metrics import metrics_document
+from nearkin.model.neighbourhood import NeighbourLister
+from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.predictor import Predictor
-from nearkin.model.replies import Neighbour, Neighbourhood, Notice, Refusal, RefusedRow
+from nearkin.model.replies import Neighbourhood, Refusal, RefusedRow
 from nearkin.model.voting import vote_shares
-from nearkin.schema.feature import Records
-from nearkin.schema.frames import frame_objects, is_frame
+from nearkin.schema.frames import DataFrame, is_frame, read_frame
 from nearkin.schema.parser import RecordParser
-from nearkin.schema.ranges import Screen
+from nearkin.schema.ranges import CheckedRecords, RangeValidator
+from nearkin.schema.records import Records
 
-_FAR = Notice(
+Record = Mapping[str, Any]
+ManyRecords = Iterable[Record] | DataFrame
+Reply = dict[str, Any]
+
+_OUTLIER = RecordWarning(
     "far_from_training",
     None,
     "Each value is in range, but together they are unlike any training record. Check the record.",
 )
-_WRITTEN_CELLS = 200_000  # Training records are kept as JSON, up to this many values, for /neighbors.
 
 
 class Model:
-    def __init__(self, fitted: Fitted, provenance: Provenance, name: str, version: str) -> None:
+    """A trained model, as `nearkin.load` returns it. It is safe to share between threads.
+
+    Attributes
+    ----------
+    name : str
+        The name of its file, without the suffix.
+    version : str
+        Eight hexadecimal digits that follow from its content.
+    features : tuple of Feature
+        Each has a `name`, and `categories` unless it is numeric.
+    """
+
+    def __init__(self, fitted: Fitted, name: str, version: str) -> None:
+        dataset = fitted.dataset
         self.fitted = fitted
-        self.provenance = provenance
+        self.provenance = dataset.provenance
         self.name = name
         self.version = version
-        self.features = fitted.features
-        self.target = fitted.target
-        self.parser = RecordParser(fitted.features, fitted.missing_tokens)
-        self._screen = Screen(fitted.features, fitted.ranges)
-        self._predictor = Predictor(
-            fitted.encoder, fitted.values, fitted.outcomes, fitted.target.classes, fitted.k, fitted.weights
-        )
+        self.schema = dataset.schema
+        self.features = dataset.schema.features
+        self.target = dataset.target
+        self.parser = RecordParser(dataset.schema)
+        self._validator = RangeValidator(self.features, fitted.ranges)
+        self._lister = NeighbourLister(dataset)
         self._thresholds = fitted.calibration.thresholds(fitted.calibration.coverage)
-        self._training_record = lru_cache(_WRITTEN_CELLS // len(fitted.features))(self._write_training_record)
+        self._predictor = Predictor(
+            fitted.encoder,
+            dataset.values,
+            dataset.outcomes,
+            classes=dataset.target.classes,
+            k=fitted.k,
+            weighting=fitted.weighting,
+        )
 
     def __repr__(self) -> str:
         return f"<nearkin model '{self.name}' {self.version}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.fitted, self.provenance, self.name, self.version)
+        return Model, (self.fitted, self.name, self.version)
 
-    def predict(self, records: Any, *, coverage: float | None = None, extrapolate: bool = False) -> Any:
-        """The reply of /predict for one record, or a list of them for a list or a data frame.
+    @overload
+    def predict(
+        self, records: Record, *, coverage: float | None = None, extrapolate: bool = False
+    ) -> Reply: ...
 
-        One record that cannot be answered raises RecordError. In a list it becomes `{"error": ...}`.
+    @overload
+    def predict(
+        self, records: ManyRecords, *, coverage: float | None = None, extrapolate: bool = False
+    ) -> list[Reply]: ...
+
+    def predict(
+        self,
+        records: Record | ManyRecords,
+        *,
+        coverage: float | None = None,
+        extrapolate: bool = False,
+    ) -> Reply | list[Reply]:
+        """Predict for one record, or for many.
+
+        Parameters
+        ----------
+        records : dict, list of dict, or data frame
+            A value for each feature, or None if it was not measured. A data frame is read like a
+            file: other columns are ignored, and NaN means not measured.
+        coverage : float, optional
+            How often the prediction set or interval should hold the truth. Default: the model's.
+        extrapolate : bool, default False
+            Answer implausible values too, with a warning.
+
+        Returns
+        -------
+        dict or list of dict
+            The reply of /predict for one record. For many, a list in which a refused record is
+            ``{"error": {"detail": [...]}}``.
+
+        Raises
+        ------
+        RecordError
+            If a single record cannot be answered.
         """
-        results = self.answer(self._read(records), coverage, extrapolate).results()
-        return self._as_given(records, results)
+        options = PredictOptions(coverage=coverage, extrapolate=extrapolate)
+        answers = self.answer(self._read(records), options)
+        return self._shaped_like(records, answers.replies())
 
-    def neighbors(self, records: Any, k: int | None = None, *, extrapolate: bool = False) -> Any:
-        """The reply of /neighbors, for one record or for many, in the manner of `predict`."""
-        return self._as_given(records, self.neighbourhoods(self._read(records), k, extrapolate))
+    @overload
+    def neighbors(
+        self, records: Record, k: int | None = None, *, extrapolate: bool = False
+    ) -> Reply: ...
+
+    @overload
+    def neighbors(
+        self, records: ManyRecords, k: int | None = None, *, extrapolate: bool = False
+    ) -> list[Reply]: ...
+
+    def neighbors(
+        self, records: Record | ManyRecords, k: int | None = None, *, extrapolate: bool = False
+    ) -> Reply | list[Reply]:
+        """List the nearest training records of one record, or of many.
+
+        Parameters
+        ----------
+        records : dict, list of dict, or data frame
+            As for `predict`.
+        k : int, optional
+            How many records to list. Default: the model's k.
+        extrapolate : bool, default False
+            Answer implausible values too, with a warning.
+
+        Returns
+        -------
+        dict or list of dict
+            The reply of /neighbors, or a list of them as for `predict`.
+
+        Raises
+        ------
+        RecordError
+            If a single record cannot be answered.
+        """
+        options = NeighbourOptions(k=k, extrapolate=extrapolate)
+        return self._shaped_like(records, self.neighbourhoods(self._read(records), options))
 
     @property
     def metrics(self) -> dict[str, Any]:
-        return metrics_document(self.fitted, self.name, self.version)
+        """The /metrics document: the chosen settings, and cross-validation and hold-out scores."""
+        document = metrics_document(self.fitted, self.name, self.version)
+        return dict(msgspec.to_builtins(document))
 
-    def answer(self, records: Records, coverage: float | None = None, extrapolate: bool = False) -> Answers:
-        calibration, thresholds = self.fitted.calibration, self._thresholds
-        if coverage is not None:
-            if not 0 < coverage < 1:
-                raise SettingsError("coverage must be above 0 and below 1, such as 0.95.")
-            thresholds = calibration.thresholds(coverage)
-        values, notices, problems = self._screen.check(records, extrapolate)
-        votes, winners, evidence, remoteness = self._predictor.estimate(values)
-        self._note_far(remoteness, notices, problems)
-        bounds = calibration.bounds(votes, winners, evidence, thresholds, self.target.labels is not None)
-        return Answers(self.target.labels, votes, winners, bounds, notices, problems)
+    def answer(self, records: Records, options: PredictOptions) -> Answers:
+        """`predict` for records that are already parsed, as every interface calls it."""
+        calibration = self.fitted.calibration
+        thresholds = self._thresholds
+        if options.coverage is not None:
+            thresholds = calibration.thresholds(options.coverage)
+        checked = self._validator.check(records, options.extrapolate)
+        estimates = self._predictor.estimate(checked.values)
+        self._warn_of_outliers(checked, estimates.outlier_scores)
+        predictions = estimates.bounded(calibration, thresholds)
+        return Answers(self.target.labels, predictions, checked.warnings, checked.problems)
 
     def neighbourhoods(
-        self, records: Records, k: int | None = None, extrapolate: bool = False
+        self, records: Records, options: NeighbourOptions
     ) -> list[Neighbourhood | RefusedRow]:
+        """`neighbors` for records that are already parsed."""
         fitted = self.fitted
-        k = fitted.k if k is None else k
-        if not (isinstance(k, int | np.integer) and 1 <= k <= len(fitted.values)):
-            raise SettingsError(f"k must be a whole number from 1 to the {len(fitted.values):,} training rows.")
-        values, notices, problems = self._screen.check(records, extrapolate)
-        found = self._predictor.neighbours(values, max(k, fitted.k))
-        self._note_far(self._predictor.remoteness(values, found), notices, problems)
-        shares = vote_shares(found, fitted.k, fitted.weights)
-        results: list[Neighbourhood | RefusedRow] = []
-        for at in range(len(values)):
-            if at in problems:
-                results.append(RefusedRow(Refusal(problems[at])))
-                continue
-            distances = found.distances[at].tolist()
-            last = distances[k - 1]
-            tied = int(found.last_tie[at, -1]) if last == distances[-1] else distances.count(last)
-            names, labels, features = zip(*map(self._training_record, found.rows[at, :k].tolist()), strict=True)
-            listed = list(map(Neighbour, names, distances, labels, shares[at].tolist(), features))
-            results.append(Neighbourhood(listed, tied - (k - distances.index(last)), notices.get(at, [])))
-        return results
-
-    def as_record(self, values: Floats) -> dict[str, float | str | None]:
-        """One row of values by feature name, in the user's own terms."""
-        record: dict[str, float | str | None] = {}
-        for feature, value in zip(self.features, values.tolist(), strict=True):
-            if math.isnan(value):
-                record[feature.name] = None
-            elif feature.categories is not None:
-                record[feature.name] = feature.categories[int(value)]
-            else:
-                record[feature.name] = int(value) if value.is_integer() and abs(value) < 2**53 else value
-        return record
-
-    def _write_training_record(self, row: int) -> tuple[str, str | float, msgspec.Raw]:
-        fitted, labels = self.fitted, self.target.labels
-        number = fitted.row_numbers[row] if fitted.row_numbers else row + 1
-        outcome = float(fitted.outcomes[row])
-        return (
-            fitted.ids[row] if fitted.ids else str(number),
-            labels[int(outcome)] if labels else outcome,
-            msgspec.Raw(msgspec.json.encode(self.as_record(fitted.values[row]))),
+        k = fitted.k if options.k is None else options.k
+        rows = len(fitted.dataset)
+        if not (isinstance(k, int | np.integer) and 1 <= k <= rows):
+            raise SettingsError(f"k must be a whole number from 1 to the {rows:,} training rows.")
+        checked = self._validator.check(records, options.extrapolate)
+        found, outlier_scores = self._predictor.neighbours_and_outlier_scores(
+            checked.values, max(k, fitted.k)
         )
+        self._warn_of_outliers(checked, outlier_scores)
+        replies: list[Neighbourhood | RefusedRow] = []
+        for row, shares in enumerate(vote_shares(found, fitted.k, fitted.weighting)):
+            if row in checked.problems:
+                replies.append(RefusedRow(Refusal(checked.problems[row])))
+            else:
+                warnings = checked.warnings.get(row, [])
+                replies.append(self._lister.neighbourhood(found, row, k, shares, warnings))
+        return replies
 
-    def _note_far(
-        self, remoteness: Floats, notices: dict[int, list[Notice]], problems: dict[int, list[Problem]]
-    ) -> None:
-        far = self.fitted.calibration.far
-        for row, distance in enumerate(remoteness.tolist()):
-            if distance > far and row not in problems:
-                found = notices.setdefault(row, [])
-                if all(notice.code == "imputed" for notice in found):  # Other warnings already give the cause.
-                    found.append(_FAR)
+    def _warn_of_outliers(self, checked: CheckedRecords, outlier_scores: Floats) -> None:
+        threshold = self.fitted.outlier_threshold
+        for row, score in enumerate(outlier_scores.tolist()):
+            if score > threshold and row not in checked.problems:
+                warnings = checked.warnings.setdefault(row, [])
+                # Any other warning already gives the cause.
+                if all(warning.code == "imputed" for warning in warnings):
+                    warnings.append(_OUTLIER)
 
     def _read(self, records: Any) -> Records:
         if is_frame(records):
-            return self.parser.objects(frame_objects(records, [feature.name for feature in self.features]))
+            return read_frame(records, self.schema)
         if _is_many(records):
-            return self.parser.objects(records)
-        return self.parser.objects([records.to_dict() if hasattr(records, "to_dict") else records])
+            return self.parser.parse(records)
+        return self.parser.parse([records.to_dict() if hasattr(records, "to_dict") else records])
 
-    def _as_given(self, records: Any, results: list[Any]) -> Any:
-        plain = msgspec.json.decode(msgspec.json.encode(results))  # Exactly what a client of the server gets.
+    def _shaped_like(self, records: Any, replies: Sequence[Any]) -> Reply | list[Reply]:
+        # Through JSON, so that a caller gets exactly what a client of the server does.
+        plain: list[Reply] = msgspec.json.decode(msgspec.json.encode(replies))
         if _is_many(records):
             return plain
-        if isinstance(results[0], RefusedRow):
-            raise RecordError(results[0].error.detail)
+        if isinstance(replies[0], RefusedRow):
+            raise RecordError(replies[0].error.detail)
         return plain[0] | {"model": self.name, "version": self.version}
 
 
 def _is_many(records: Any) -> bool:
-    """Anything with keys is one record, such as a dictionary or one row of a data frame."""
+    """Anything else with keys is one record, such as a dictionary or one row of a data frame."""
+    if is_frame(records):
+        return True
     is_sequence = isinstance(records, Iterable) and not isinstance(records, str | bytes)
-    return is_frame(records) or (is_sequence and not hasattr(records, "keys"))
+    return is_sequence and not hasattr(records, "keys")

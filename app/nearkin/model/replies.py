@@ -1,29 +1,34 @@
-"""The shapes of answers, shared by Python, HTTP and the OpenAPI document."""
+"""The replies to records, shared by Python, HTTP and the OpenAPI document.
 
-from typing import Annotated, Literal
+These are msgspec structs, which are several times faster to make and to write than dataclasses.
+"""
+
+from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
-from nearkin.errors import Problem
+from nearkin.errors import Problem, RecordWarning
 
-NoticeCode = Literal["imputed", "unseen_category", "outside_training_range", "extrapolated", "far_from_training"]
-
-
-class Notice(Struct, frozen=True):
-    """A reason to read an answer with care."""
-
-    code: NoticeCode
-    feature: str | None
-    message: str
+Probabilities = Annotated[
+    dict[str, float], Meta(description="Each label's share of the neighbours' vote.")
+]
+Interval = Annotated[
+    list[float | None],
+    Meta(
+        description="Low and high; null where too few training rows bound it.",
+        min_length=2,
+        max_length=2,
+    ),
+]
 
 
 class Classification(Struct, omit_defaults=True, gc=False):
     """The predicted label. `model` and `version` are left out inside a batch."""
 
     prediction: str
-    probabilities: Annotated[dict[str, float], Meta(description="Each label's share of the neighbours' vote.")]
+    probabilities: Probabilities
     prediction_set: Annotated[list[str], Meta(description="The labels that cannot be ruled out.")]
-    warnings: list[Notice]
+    warnings: list[RecordWarning]
     model: str = ""
     version: str = ""
 
@@ -32,11 +37,8 @@ class Regression(Struct, omit_defaults=True, gc=False):
     """The predicted value. `model` and `version` are left out inside a batch."""
 
     prediction: float
-    interval: Annotated[
-        list[float | None],
-        Meta(description="Low and high; null where too few training rows bound it.", min_length=2, max_length=2),
-    ]
-    warnings: list[Notice]
+    interval: Interval
+    warnings: list[RecordWarning]
     model: str = ""
     version: str = ""
 
@@ -48,6 +50,8 @@ class Refusal(Struct):
 
 
 class RefusedRow(Struct):
+    """Stands in a batch's results for a row that was not answered."""
+
     error: Refusal
 
 
@@ -58,7 +62,8 @@ class Neighbour(Struct, gc=False):
     distance: float
     label: str | float
     weight: Annotated[float, Meta(description="Its share of the vote that /predict holds.")]
-    features: Raw  # A JSON object. Each record is written once and reused.
+    # Raw, so that each record is written as JSON once and reused.
+    features: Annotated[Raw, Meta(extra_json_schema={"type": "object"})]
 
 
 class Neighbourhood(Struct, omit_defaults=True):
@@ -66,6 +71,6 @@ class Neighbourhood(Struct, omit_defaults=True):
 
     neighbors: list[Neighbour]
     more_tied: Annotated[int, Meta(description="Unlisted records at the last distance.")]
-    warnings: list[Notice]
+    warnings: list[RecordWarning]
     model: str = ""
     version: str = ""

@@ -1,1 +1,1 @@
-"""Figures and templates, shared by the web page and `nearkin report`."""
+"""The report's figures and templates, shared by the web page and `nearkin report`."""

@@ -1,125 +1,186 @@
 """Figures of the training data. Each is made of counts or correlations, never of single records."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Floats
-from nearkin.model.fitted import Fitted
+from nearkin.arrays import Floats, Ints
 from nearkin.report import profile
-from nearkin.report.correlation import correlation_matrix, feature_column, strengths, target_column
+from nearkin.report.correlation import (
+    Variable,
+    correlation_matrix,
+    feature_variable,
+    strengths,
+    target_variable,
+)
 from nearkin.report.figures import (
     BLUE,
     DIVERGING,
+    FAINT,
     GREY,
     MOST_ROWS,
     PALETTE,
     Figure,
+    Trace,
     axis,
     bars,
     figure,
     heat_map,
+    hover,
     largest,
     matrix,
     named_axis,
     plain,
 )
+from nearkin.schema.dataset import Dataset
 
 _MOST_DISTRIBUTIONS = 200
+_MOST_WITH_GAPS = 20
 _MOST_WRITTEN_CORRELATIONS = 12  # Larger matrices have no room for the numbers.
-# A line style and a bar pattern for each group, so that colour is never the only clue. More groups become rows.
-_MARKS = (("solid", ""), ("dash", "/"), ("dot", "."), ("dashdot", "x"))
 
 
-def data_figures(fitted: Fitted) -> dict[str, Any]:
-    groups = profile.groups(fitted)
-    missing = np.isnan(fitted.values).sum(axis=0)
-    overlaid = len(groups.names) <= len(_MARKS)
-    telling = largest(strengths(fitted), _MOST_DISTRIBUTIONS)
-    return {
-        "balance": _target_histogram(fitted) if fitted.target.labels is None else _class_balance(groups),
-        "missing": _missing(fitted, missing) if missing.any() else None,
-        "features_with_gaps": np.count_nonzero(missing),
-        "legend": list(zip(groups.names, PALETTE, _MARKS, strict=False)) if overlaid else [],
-        "distributions": {fitted.features[at].name: _distribution(fitted, at, groups, overlaid) for at in telling},
-        "correlation": _correlation(fitted, telling[:MOST_ROWS]),
+class Style(NamedTuple):
+    """How one stratum is drawn. Colour is never the only clue."""
+
+    colour: str
+    dash: str
+    pattern: str
+
+
+# More strata than these become the rows of a heat map.
+_STYLES = (
+    Style(PALETTE[0], "solid", ""),
+    Style(PALETTE[1], "dash", "/"),
+    Style(PALETTE[2], "dot", "."),
+    Style(PALETTE[3], "dashdot", "x"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFigures:
+    """What data.html shows."""
+
+    balance: Figure
+    missing: Figure | None
+    features_with_gaps: int
+    legend: dict[str, Style]  # By stratum. Empty where they are too many to overlay.
+    distributions: dict[str, Figure]  # By feature.
+    correlation: Figure
+
+
+def data_figures(dataset: Dataset, positive: str | None) -> DataFigures:
+    strata = profile.strata(dataset)
+    gaps = np.isnan(dataset.values).sum(axis=0)
+    can_overlay = len(strata.names) <= len(_STYLES)
+    legend = dict(zip(strata.names, _STYLES, strict=False)) if can_overlay else {}
+    target = target_variable(dataset, positive)
+    telling = largest(strengths(dataset, target), _MOST_DISTRIBUTIONS)
+    distributions = {
+        dataset.features[at].name: _distribution(_bins(dataset, at), strata, legend)
+        for at in telling
     }
+    variables = [target, *(feature_variable(dataset, at) for at in telling[:MOST_ROWS])]
+    return DataFigures(
+        balance=_class_balance(strata) if dataset.target.labels else _target_histogram(dataset),
+        missing=_missing(dataset, gaps) if gaps.any() else None,
+        features_with_gaps=int(np.count_nonzero(gaps)),
+        legend=legend,
+        distributions=distributions,
+        correlation=_correlation(variables),
+    )
 
 
-def _counted(counts: Any, rows: int) -> list[str]:
+def _with_shares(counts: Ints, rows: int) -> list[str]:
     return [f"{count:,} ({count / rows:.1%})" for count in counts]
 
 
-def _class_balance(groups: profile.Groups) -> Figure:
-    counts = np.bincount(groups.of_row, minlength=len(groups.names))
-    shown = largest(counts)
-    colour = [PALETTE[at] for at in shown] if len(counts) <= len(PALETTE) else BLUE
-    return bars([groups.names[at] for at in shown], counts[shown], _counted(counts[shown], counts.sum()), colour)
+def _class_balance(classes: profile.Strata) -> Figure:
+    sizes = classes.sizes
+    shown = largest(sizes)
+    names = [classes.names[at] for at in shown]
+    colour = [PALETTE[at] for at in shown] if len(sizes) <= len(PALETTE) else BLUE
+    return bars(names, sizes[shown], _with_shares(sizes[shown], sizes.sum()), colour)
 
 
-def _target_histogram(fitted: Fitted) -> Figure:
-    bins = profile.number_bins(fitted.outcomes)
+def _target_histogram(dataset: Dataset) -> Figure:
+    bins = profile.number_bins(dataset.outcomes)
     trace = {
         "type": "bar",
         "x": bins.middles,
         "y": np.bincount(bins.of_row).tolist(),
         "customdata": bins.names,
         "marker": {"color": BLUE},
-        "hovertemplate": "%{customdata}: %{y:,} rows<extra></extra>",
+        "hovertemplate": hover("%{customdata}: %{y:,} rows"),
     }
-    return figure([trace], 220, xaxis=axis(plain(fitted.target.name)), yaxis=axis("Rows"), bargap=0.05)
+    xaxis = axis(plain(dataset.target.name))
+    return figure([trace], height=220, xaxis=xaxis, yaxis=axis("Rows"), bargap=0.05)
 
 
-def _missing(fitted: Fitted, missing: Any) -> Figure:
-    shown = [at for at in largest(missing, 20) if missing[at]]
-    names = [fitted.features[at].name for at in shown]
-    drawn = bars(names, missing[shown], _counted(missing[shown], len(fitted.values)), GREY)
-    drawn["layout"]["xaxis"]["range"] = [0, len(fitted.values)]  # So that a few gaps look few.
+def _missing(dataset: Dataset, gaps: Ints) -> Figure:
+    shown = [at for at in largest(gaps, _MOST_WITH_GAPS) if gaps[at]]
+    names = [dataset.features[at].name for at in shown]
+    drawn = bars(names, gaps[shown], _with_shares(gaps[shown], len(dataset)), GREY)
+    drawn["layout"]["xaxis"]["range"] = [0, len(dataset)]  # So that a few gaps look few.
     return drawn
 
 
-def _distribution(fitted: Fitted, at: int, groups: profile.Groups, overlaid: bool) -> Figure:
-    categories, values = fitted.features[at].categories, fitted.values[:, at].copy()
-    bins = profile.number_bins(values) if categories is None else profile.category_bins(values, categories)
-    shares = profile.shares_by_group(bins, groups)
+def _bins(dataset: Dataset, at: int) -> profile.Bins:
+    values = np.ascontiguousarray(dataset.values[:, at])
+    categories = dataset.features[at].categories
+    return profile.category_bins(values, categories) if categories else profile.number_bins(values)
+
+
+def _distribution(bins: profile.Bins, strata: profile.Strata, legend: dict[str, Style]) -> Figure:
+    shares = profile.shares_by_stratum(bins, strata)
     labels = list(map(plain, bins.names))
     x = bins.middles or labels
     xaxis = {"showgrid": False} if bins.middles else named_axis(bins.names)
-    if overlaid:
-        traces = [_group_trace(place, name, shares[place], bins) | {"x": x} for place, name in enumerate(groups.names)]
-        return figure(traces, 180, xaxis=xaxis, yaxis={"tickformat": ".0%", "rangemode": "tozero", "nticks": 5})
-    shown = sorted(largest(np.bincount(groups.of_row)))
-    names = [groups.names[place] for place in shown]
+    if legend:
+        traces = [
+            _stratum_trace(name, style, shares[at], bins) | {"x": x}
+            for at, (name, style) in enumerate(legend.items())
+        ]
+        yaxis = {"tickformat": ".0%", "rangemode": "tozero", "nticks": 5}
+        return figure(traces, height=180, xaxis=xaxis, yaxis=yaxis)
+    shown = sorted(largest(strata.sizes))
+    names = [strata.names[at] for at in shown]
     trace = heat_map(shares[shown], "%{y}: %{z:.1%} at %{x}", x=x, y=list(map(plain, names)))
-    return figure([trace], 70 + 15 * len(names), xaxis=xaxis, yaxis=named_axis(names, autorange="reversed"))
+    yaxis = named_axis(names, autorange="reversed")
+    return figure([trace], height=70 + 15 * len(names), xaxis=xaxis, yaxis=yaxis)
 
 
-def _group_trace(place: int, name: str, shares: Floats, bins: profile.Bins) -> dict[str, Any]:
-    colour, (dash, pattern) = PALETTE[place], _MARKS[place]
+def _stratum_trace(name: str, style: Style, shares: Floats, bins: profile.Bins) -> Trace:
     trace = {
         "y": shares.round(4).tolist(),
         "hovertext": [plain(f"{name}, {each}") for each in bins.names],
-        "hovertemplate": "%{hovertext}: %{y:.1%}<extra></extra>",
+        "hovertemplate": hover("%{hovertext}: %{y:.1%}"),
     }
-    if len(bins.middles or ()) <= 3:
-        hatching = {"shape": pattern, "fgcolor": "white", "bgcolor": colour, "size": 6, "solidity": 0.2}
-        return trace | {"type": "bar", "marker": {"color": colour, "pattern": hatching}}
-    line = {"color": colour, "dash": dash, "width": 2}
-    return trace | {"mode": "lines", "line": line, "fill": "tozeroy", "fillcolor": colour + "22"}
+    if bins.middles and len(bins.middles) > 3:
+        line = {"color": style.colour, "dash": style.dash, "width": 2}
+        fill = {"fill": "tozeroy", "fillcolor": style.colour + FAINT}
+        return trace | {"mode": "lines", "line": line} | fill
+    hatching = {
+        "shape": style.pattern,
+        "fgcolor": "white",
+        "bgcolor": style.colour,
+        "size": 6,
+        "solidity": 0.2,
+    }
+    return trace | {"type": "bar", "marker": {"color": style.colour, "pattern": hatching}}
 
 
-def _correlation(fitted: Fitted, features: list[int]) -> Figure:
-    columns = [target_column(fitted), *(feature_column(fitted, at) for at in features)]
+def _correlation(variables: list[Variable]) -> Figure:
     trace = heat_map(
-        correlation_matrix(columns),
+        correlation_matrix(variables),
         "%{y} and %{x}: %{z:.2f}",
         colorscale=DIVERGING,
         zmin=-1,
         zmax=1,
         showscale=True,
         colorbar={"thickness": 10, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
-        texttemplate="%{z:.2f}" if len(columns) <= _MOST_WRITTEN_CORRELATIONS else "",
+        texttemplate="%{z:.2f}" if len(variables) <= _MOST_WRITTEN_CORRELATIONS else "",
         textfont={"size": 11},
     )
-    names = [column.name for column in columns]
-    return matrix(names, trace) | {"unordered": any(column.unordered for column in columns)}
+    drawn = matrix([variable.name for variable in variables], trace)
+    return drawn | {"unordered": any(variable.unordered for variable in variables)}

@@ -1,54 +1,48 @@
-"""Features, targets, and the one numeric form that every record takes.
+"""The columns of a model: its features and its target."""
 
-A batch of records is a float64 matrix with a column per feature. NaN means not measured. A category is
-its position in `Feature.categories`, or UNSEEN.
-"""
-
-import re
-import unicodedata
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
-from nearkin.arrays import Floats
-from nearkin.errors import Problem
+from nearkin.schema.categorical import Categorical, CategoricalCard
+from nearkin.schema.kind import CardHeading, FeatureRange, Kind
+from nearkin.schema.numeric import Numeric, NumericCard
 
 Task = Literal["classification", "regression"]
-
-UNSEEN = -1.0
-
-_WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)\.0+")
-
-
-def category_key(text: str) -> str:
-    """Spellings with the same key are one category or label: case, spaces and `2.0` for `2` do not count."""
-    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    whole = _WHOLE_NUMBER_WITH_POINT.fullmatch(key)
-    return whole[1] if whole else key
+FeatureCard = NumericCard | CategoricalCard
 
 
 @dataclass(frozen=True)
 class Feature:
+    """One input of a model.
+
+    Attributes
+    ----------
+    name : str
+        Its key in a record, and its heading in a table.
+    categories : tuple of str, or None
+        The categories that training saw. None if it is numeric.
+    """
+
     name: str
-    categories: tuple[str, ...] | None = None  # None for a numeric feature
+    kind: Kind = field(default_factory=Numeric)
     description: str = ""
-    declared: tuple[float, float] | None = None  # The range that the measurement has by definition.
 
-    @cached_property
-    def _codes(self) -> dict[str, float]:
-        categories = self.categories or ()
-        codes = {category_key(name): float(code) for code, name in enumerate(categories)}
-        return codes | {name: float(code) for code, name in enumerate(categories)}
+    @property
+    def categories(self) -> tuple[str, ...] | None:
+        return self.kind.categories
 
-    def code(self, text: str) -> float:
-        code = self._codes.get(text)
-        return self._codes.get(category_key(text), UNSEEN) if code is None else code
+    def card(self, importance: float, ranges: FeatureRange) -> FeatureCard:
+        heading = CardHeading(name=self.name, description=self.description, importance=importance)
+        card: FeatureCard = self.kind.card(heading, ranges)
+        return card
 
 
 @dataclass(frozen=True)
 class Target:
+    """What a model predicts. An outcome is a position in `labels`, or the value itself."""
+
     name: str
-    labels: tuple[str, ...] | None = None  # None for regression
+    labels: tuple[str, ...] | None = None  # None for regression.
 
     @property
     def task(self) -> Task:
@@ -56,30 +50,9 @@ class Target:
 
     @property
     def classes(self) -> int:
+        """0 for regression."""
         return len(self.labels or ())
 
-
-@dataclass(slots=True)
-class Records:
-    """Records to answer. A row with an entry in `problems` could not be read, and its values mean nothing."""
-
-    values: Floats
-    problems: dict[int, list[Problem]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """Labelled records to train on."""
-
-    features: tuple[Feature, ...]
-    values: Floats
-    target: Target
-    outcomes: Floats  # A position in `target.labels`, or the value to predict. Never NaN.
-    ids: list[str] | None = None  # From --id. Rows that share one stay in one fold.
-    row_numbers: list[int] | None = None  # Among the file's data rows, from 1. None when none was skipped.
-    source: str = ""
-    credit: str = ""
-    public: bool = False  # Only the bundled data sets are.
-    left_out: dict[str, str] = field(default_factory=dict)  # Column name: why.
-    missing_tokens: tuple[str, ...] = ()  # From --missing; files to score are read with them too.
-    notes: tuple[str, ...] = ()
+    @property
+    def kind(self) -> Kind:
+        return Numeric() if self.labels is None else Categorical(self.labels)

@@ -1,28 +1,60 @@
-"""Data frames, read without importing any data frame library."""
+"""Data frames of pandas, Polars and Arrow, read without importing any of them."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 
 from nearkin.errors import Problem, RecordError
+from nearkin.schema.cells import as_cell, undo_float32
+from nearkin.schema.names import NameIndex
+from nearkin.schema.records import Column, Records, Schema
 
 
-def is_frame(table: Any) -> bool:
+class DataFrame(Protocol):
+    """A table whose columns are taken by name."""
+
+    @property
+    def columns(self) -> Any: ...
+
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+
+def is_frame(table: object) -> TypeGuard[DataFrame]:
     return hasattr(table, "columns")
 
 
-def is_missing(value: Any) -> bool:
-    """None, NaN, and pandas' NA and NaT."""
-    same = value == value
-    return value is None or not (isinstance(same, bool | np.bool_) and same)
+def column_names(frame: Any) -> list[Any]:
+    is_arrow = hasattr(type(frame), "column_names")  # There, `columns` are the data.
+    return list(frame.column_names if is_arrow else frame.columns)
 
 
-def frame_objects(frame: Any, names: Sequence[str]) -> list[dict[str, Any]]:
-    """A record per row. As in a file, other columns are ignored and an empty cell means not measured."""
-    by_name = {str(column).strip(): column for column in frame.columns}
-    absent = [name for name in names if name not in by_name]
+def is_categorical(series: Any) -> bool:
+    """Whether a frame's column is declared to hold categories."""
+    dtype = series.dtype if hasattr(series, "dtype") else series.type
+    return str(dtype).lower().startswith(("categor", "enum", "dictionary"))
+
+
+def as_array(series: Any) -> Any:
+    """A frame's column as a NumPy array, in which a gap is NaN or whatever `as_cell` knows."""
+    if is_categorical(series) and hasattr(series, "to_pylist"):
+        return np.array(series.to_pylist(), object)  # Arrow's own conversion can lose the gaps.
+    return np.asarray(series)
+
+
+def read_frame(frame: DataFrame, schema: Schema) -> Records:
+    """As in a file, names match loosely, other columns are ignored, and text may be a number."""
+    names = column_names(frame)
+    positions = NameIndex(list(map(str, names))).find_all(schema.names)
+    absent = [name for name in schema.names if name not in positions]
     if absent:
-        raise RecordError([Problem((name,), "The data frame has no such column.", "missing") for name in absent])
-    columns = [[None if is_missing(value) else value for value in frame[by_name[name]].to_list()] for name in names]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        message = "The data frame has no such column."
+        raise RecordError([Problem((name,), message, "missing") for name in absent])
+    columns = [_column(as_array(frame[names[at]])) for at in positions.values()]
+    return Records(schema.parse_columns(columns))
+
+
+def _column(array: Any) -> Column:
+    if array.dtype.kind != "f":
+        return list(map(as_cell, array.tolist()))
+    numbers = np.asarray(array, np.float64)
+    return undo_float32(numbers) if array.dtype == np.float32 else numbers

@@ -2,106 +2,142 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.arrays import Floats
-from nearkin.errors import Problem
+from nearkin.errors import Problem, RecordWarning
 from nearkin.jit import kernel
-from nearkin.model.replies import Notice
-from nearkin.schema.feature import Feature, Records
+from nearkin.schema.feature import Feature
+from nearkin.schema.kind import FeatureRange, span_text
+from nearkin.schema.records import Records
 
-_FINE, _MISSING, _BEYOND, _IMPLAUSIBLE, _UNDECLARED, _INFINITE = range(6)
+# The grades of a value.
+_FINE, _MISSING, _UNLIKE_TRAINING, _IMPLAUSIBLE, _UNDECLARED, _UNREADABLE = range(6)
+# The kinds of limit, each inside the next.
+_SEEN, _PLAUSIBLE, _DECLARED = range(3)
+
+_ALL_MISSING = Problem((), "Every feature is null. At least one must be measured.", "all_missing")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Ranges:
     """Each is (feature, low then high)."""
 
     seen: Floats
     plausible: Floats
 
+    def of(self, feature: int) -> FeatureRange:
+        seen = tuple(self.seen[feature].tolist())
+        return FeatureRange(seen, tuple(self.plausible[feature].tolist()))
 
-class Screen:
+
+class CheckedRecords(NamedTuple):
+    """The values to answer, in which refused rows are blank. Warnings and problems are by row."""
+
+    values: Floats
+    warnings: dict[int, list[RecordWarning]]
+    problems: dict[int, list[Problem]]
+
+
+class _Verdict(NamedTuple):
+    warnings: list[RecordWarning]
+    problems: list[Problem]
+
+
+class RangeValidator:
+    """Checks records against the ranges of a model's features."""
+
     def __init__(self, features: Sequence[Feature], ranges: Ranges) -> None:
         self._features = features
-        declared = np.array([feature.declared or (-np.inf, np.inf) for feature in features], np.float64)
-        self._limits = np.concatenate([ranges.seen, ranges.plausible, declared], axis=1)
-        self._verdict = cache(self._write_verdict)
+        self._ranges = ranges
+        declared = [feature.kind.declared_range or (-np.inf, np.inf) for feature in features]
+        self._limits = np.stack([ranges.seen, ranges.plausible, np.array(declared)], axis=1)
+        self._remarks: dict[tuple[int, int, bool], RecordWarning | Problem] = {}
 
-    def check(
-        self, records: Records, extrapolate: bool
-    ) -> tuple[Floats, dict[int, list[Notice]], dict[int, list[Problem]]]:
-        """The values to answer, with refused rows blanked, then warnings and problems by row."""
-        values, problems = records.values, records.problems
-        notices: dict[int, list[Notice]] = {}
+    def check(self, records: Records, extrapolate: bool) -> CheckedRecords:
+        values = records.values
         grades, all_fine = _grade(values, self._limits)
-        if all_fine and not problems:
-            return values, notices, problems
+        if all_fine and not records.problems:
+            return CheckedRecords(values, {}, records.problems)
 
+        warnings = {}
+        problems = dict(records.problems)
         grades[list(problems)] = _FINE
-        problems = dict(problems)
-        by_grades: dict[bytes, tuple[list[Notice], list[Problem]]] = {}  # Rows tend to go wrong alike.
+        verdicts: dict[bytes, _Verdict] = {}  # Rows tend to go wrong alike.
         for row in np.flatnonzero(grades.any(axis=1)).tolist():
-            key = grades[row].tobytes()
-            warnings, refusals = by_grades.get(key) or by_grades.setdefault(key, self._judge(key, extrapolate))
-            if refusals:
-                problems[row] = refusals
+            row_grades = grades[row].tobytes()
+            if row_grades not in verdicts:
+                verdicts[row_grades] = self._judge(row_grades, extrapolate)
+            verdict = verdicts[row_grades]
+            if verdict.problems:
+                problems[row] = verdict.problems
             else:
-                notices[row] = warnings.copy()
+                warnings[row] = verdict.warnings.copy()
         if problems:
             values = values.copy()
             values[list(problems)] = np.nan
-        return values, notices, problems
+        return CheckedRecords(values, warnings, problems)
 
-    def _judge(self, grades: bytes, extrapolate: bool) -> tuple[list[Notice], list[Problem]]:
+    def _judge(self, grades: bytes, extrapolate: bool) -> _Verdict:
         if grades.count(_MISSING) == len(grades):
-            return [], [Problem((), "Every feature is null. At least one must be measured.", "all_missing")]
-        found = [self._verdict(column, grade, extrapolate) for column, grade in enumerate(grades) if grade]
-        return [each for each in found if isinstance(each, Notice)], [
-            each for each in found if isinstance(each, Problem)
-        ]
+            return _Verdict([], [_ALL_MISSING])
+        verdict = _Verdict([], [])
+        for column, grade in enumerate(grades):
+            if grade == _FINE:
+                continue
+            key = column, grade, extrapolate
+            remark = self._remarks.get(key) or self._remarks.setdefault(key, self._remark(*key))
+            if isinstance(remark, Problem):
+                verdict.problems.append(remark)
+            else:
+                verdict.warnings.append(remark)
+        return verdict
 
-    def _write_verdict(self, column: int, grade: int, extrapolate: bool) -> Notice | Problem:
-        feature = self._features[column]
-        name = feature.name
-        seen, plausible, declared = (f"{low:.6g} to {high:.6g}" for low, high in self._limits[column].reshape(3, 2))
+    def _remark(self, column: int, grade: int, extrapolate: bool) -> RecordWarning | Problem:
+        name = self._features[column].name
+        kind = self._features[column].kind
+        seen, plausible = self._ranges.of(column)
         if grade == _MISSING:
-            stand_in = "training median" if feature.categories is None else "commonest category"
-            return Notice("imputed", name, f"{name} was not measured. The {stand_in} stands in for it.")
-        if feature.categories is not None:
-            return Notice("unseen_category", name, f"{name} has a category that the training data does not.")
-        if grade == _BEYOND:
-            return Notice("outside_training_range", name, f"{name} is outside the training data's range, {seen}.")
-        if grade == _INFINITE:
-            return Problem((name,), f"{name} must be a finite number.", "finite_number")
+            message = f"{name} was not measured. The {kind.stand_in} stands in for it."
+            return RecordWarning("imputed", name, message)
+        if grade == _UNREADABLE:
+            return kind.wrong_type(name)
+        if grade == _UNLIKE_TRAINING:
+            return kind.unlike_training(name, seen)
         if grade == _UNDECLARED:
+            declared = span_text(tuple(self._limits[column, _DECLARED]))
             return Problem((name,), f"{name} must be from {declared}.", "out_of_range")
-        message = f"{name} is outside its plausible range, {plausible}. Check its unit and sign"
+        message = (
+            f"{name} is outside its plausible range, {span_text(plausible)}. "
+            "Check its unit and sign"
+        )
         if extrapolate:
-            return Notice("extrapolated", name, f"{message}.")
+            return RecordWarning("extrapolated", name, f"{message}.")
         return Problem((name,), f"{message}, or ask to extrapolate.", "implausible")
 
 
 @kernel(holds_gil=True)
 def _grade(values: Floats, limits: Floats) -> tuple[NDArray[np.int8], bool]:
-    grades, all_fine = np.zeros(values.shape, np.int8), True
+    """`limits` is (feature, kind of limit, low then high)."""
+    grades = np.zeros(values.shape, np.int8)
+    all_fine = True
     for row in range(len(values)):
         for column in range(len(limits)):
             value = values[row, column]
-            if limits[column, 0] <= value <= limits[column, 1]:
+            if limits[column, _SEEN, 0] <= value <= limits[column, _SEEN, 1]:
                 continue
             all_fine = False
             if np.isnan(value):
                 grades[row, column] = _MISSING
             elif np.isinf(value):
-                grades[row, column] = _INFINITE
-            elif not limits[column, 4] <= value <= limits[column, 5]:
+                grades[row, column] = _UNREADABLE
+            elif not limits[column, _DECLARED, 0] <= value <= limits[column, _DECLARED, 1]:
                 grades[row, column] = _UNDECLARED
-            elif not limits[column, 2] <= value <= limits[column, 3]:
+            elif not limits[column, _PLAUSIBLE, 0] <= value <= limits[column, _PLAUSIBLE, 1]:
                 grades[row, column] = _IMPLAUSIBLE
             else:
-                grades[row, column] = _BEYOND
+                grades[row, column] = _UNLIKE_TRAINING
     return grades, all_fine

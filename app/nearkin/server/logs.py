@@ -1,4 +1,4 @@
-"""Logs as JSON lines. An exception is logged by its type and frames, since its message may quote a record."""
+"""Logs as JSON lines."""
 
 import json
 import logging
@@ -10,9 +10,12 @@ logger = logging.getLogger("nearkin")
 
 
 class JsonFormatter(logging.Formatter):
+    """An exception is logged by its type and frames, since its message may quote a record."""
+
     def format(self, record: logging.LogRecord) -> str:
+        created = datetime.fromtimestamp(record.created, UTC)
         entry = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "time": created.isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "pid": record.process,
             "message": record.getMessage().strip(),

@@ -1,101 +1,75 @@
-"""What happens around every request: its id, the Host and key checks, errors, counters and the access log."""
+"""Who may ask: the checks on the Host name and the API key."""
 
 import hmac
-import itertools
-import os
 import re
-import time
 
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nearkin.errors import NearkinError
-from nearkin.server.logs import logger
-from nearkin.server.responses import Refused, error_response
+from nearkin.server.errors import Refused, error_response
 from nearkin.server.settings import Settings
-from nearkin.server.telemetry import Telemetry
 
 HAS_KEY = "nearkin.has_key"  # In the scope: whether this request may see the models.
 PROBES = frozenset({"/health", "/v2/health/live", "/v2/health/ready"})
 
 # These reveal nothing without the key, and a browser needs them to ask for it.
-_OPEN = PROBES | {"/", "/docs", "/openapi.json", "/favicon.ico"}
+_OPEN_PATHS = PROBES | {"/", "/docs", "/openapi.json", "/favicon.ico"}
 _OPEN_PREFIX = "/static/"
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "[::1]")
-_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
-_HOST = re.compile(rb"(.*?)\.?(?::\d*)?")
+_HOST = re.compile(rb"(?P<name>.*?)\.?(?::\d*)?")
+
+Headers = dict[bytes, bytes]
 
 
-class Guard:
-    """Plain ASGI, because BaseHTTPMiddleware costs more than a prediction."""
+class AccessControl:
+    """Middleware that closes every path that is not listed as open, a new route's included."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, telemetry: Telemetry) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._telemetry = telemetry
-        self._access_log = settings.access_log
-        self._key = settings.api_key.get_secret_value().strip().encode() if settings.api_key else None
-        self._ids = map((os.urandom(8).hex().encode() + b"-%x").__mod__, itertools.count())
-        # Without a key, only the Host name keeps a web page from reaching a local server by DNS rebinding.
-        checks_host = settings.allowed_hosts or (settings.is_loopback and self._key is None)
-        names = (*_LOCAL_HOSTS, settings.host, *settings.allowed_hosts)
-        self._hosts = {name.lower().encode() for name in names} if checks_host and "*" not in names else None
+        secret = settings.api_key
+        self._key = None if secret is None else secret.get_secret_value().strip().encode()
+        self._hosts = _allowed_hosts(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        started, status = time.perf_counter(), 0
-        headers = dict(scope["headers"])
-        request_id = headers.get(b"x-request-id")
-        if not (request_id and _REQUEST_ID.fullmatch(request_id)):
-            request_id = next(self._ids)
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        app = self._app if refusal is None else error_response(scope["path"], refusal)
+        await app(scope, receive, send)
 
-        def send_with_id(message: Message):  # type: ignore[no-untyped-def]
-            nonlocal status
-            if not status:
-                status = message["status"]
-                added = (b"x-request-id", request_id), (b"x-content-type-options", b"nosniff")
-                message["headers"] = [*message["headers"], *added]
-            return send(message)
-
-        try:
-            try:
-                self._admit(scope, headers)
-                await self._app(scope, receive, send_with_id)
-            except (NearkinError, HTTPException) as error:
-                await error_response(scope["path"], error)(scope, receive, send_with_id)
-        except ClientDisconnect:
-            status = 499
-        except Exception:
-            # Caught here, the connection stays usable and the exception's message reaches no log.
-            logger.exception("A request failed", extra={"fields": {"request_id": request_id.decode()}})
-            if not status:
-                failure = Refused(500, "The server failed. Its log has the details under this request's id.")
-                await error_response(scope["path"], failure)(scope, receive, send_with_id)
-
-        # The route's pattern, never the path or the query, which may hold anything.
-        route, seconds = getattr(scope.get("route"), "path", "other"), time.perf_counter() - started
-        self._telemetry.count_request(route, status, seconds)
-        if self._access_log:
-            fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 3)}
-            logger.info("Request", extra={"fields": fields | {"request_id": request_id.decode()}})
-
-    def _admit(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
+    def _refusal(self, scope: Scope) -> Refused | None:
         path = scope["path"]
-        if self._hosts is not None and path not in PROBES:
-            host = _HOST.fullmatch(headers.get(b"host", b"").lower())
-            if not host or host[1] not in self._hosts:
-                message = "This server does not answer to that Host name. Add it to NEARKIN_ALLOWED_HOSTS."
-                raise Refused(400, message, ("header", "host"))
-        scope[HAS_KEY] = self._key is None or self._has_key(self._key, headers)
-        if scope[HAS_KEY] or path in _OPEN or path.startswith(_OPEN_PREFIX):
-            return
-        message = "Send the API key as `Authorization: Bearer KEY` or `X-API-Key: KEY`."
-        raise Refused(401, message, ("header", "authorization"), {"WWW-Authenticate": "Bearer"})
+        headers = dict(scope["headers"])
+        if path not in PROBES and not self._is_allowed_host(headers):
+            message = (
+                "This server does not answer to that Host name. Add it to NEARKIN_ALLOWED_HOSTS."
+            )
+            return Refused(400, message, loc=("header", "host"))
+        scope[HAS_KEY] = self._key is None or _has_key(headers, self._key)
+        if scope[HAS_KEY] or path in _OPEN_PATHS or path.startswith(_OPEN_PREFIX):
+            return None
+        return Refused(
+            401,
+            "Send the API key as `Authorization: Bearer KEY` or `X-API-Key: KEY`.",
+            loc=("header", "authorization"),
+            headers={"WWW-Authenticate": "Bearer"},
+        )
 
-    @staticmethod
-    def _has_key(key: bytes, headers: dict[bytes, bytes]) -> bool:
-        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        offered = token.strip() if scheme.lower() == b"bearer" else b"", headers.get(b"x-api-key", b"")
-        return any(given and hmac.compare_digest(given, key) for given in offered)
+    def _is_allowed_host(self, headers: Headers) -> bool:
+        if self._hosts is None:
+            return True
+        host = _HOST.fullmatch(headers.get(b"host", b"").lower())
+        return host is not None and host["name"] in self._hosts
+
+
+def _allowed_hosts(settings: Settings) -> set[bytes] | None:
+    """None means any. Without a key, only this keeps DNS rebinding from a local server."""
+    is_open_locally = settings.is_loopback and settings.api_key is None
+    if "*" in settings.allowed_hosts or not (settings.allowed_hosts or is_open_locally):
+        return None
+    names = (*_LOCAL_HOSTS, settings.host, *settings.allowed_hosts)
+    return {name.lower().encode() for name in names}
+
+
+def _has_key(headers: Headers, key: bytes) -> bool:
+    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+    bearer = token.strip() if scheme.lower() == b"bearer" else b""
+    offered = bearer, headers.get(b"x-api-key", b"")
+    return any(given and hmac.compare_digest(given, key) for given in offered)

@@ -1,61 +1,76 @@
-"""What every group of routes shares."""
+"""What all routes share: the models, their counted answers, and the scheduling of work."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from starlette.requests import Request
-
-from nearkin.model.answers import Answers
+from nearkin.model.answers import Answer, Answers
 from nearkin.model.model import Model
+from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.replies import Neighbourhood, RefusedRow
-from nearkin.schema.feature import Records
-from nearkin.server.api.options import PredictOptions
-from nearkin.server.responses import Refused
-from nearkin.server.runtime.admission import Intake
+from nearkin.schema.records import Records
+from nearkin.server.errors import Refused
+from nearkin.server.runtime.admission import AdmissionControl
+from nearkin.server.runtime.micro_batcher import MicroBatcher
 from nearkin.server.runtime.registry import Registry
 from nearkin.server.settings import Settings
 from nearkin.server.telemetry import Telemetry
 
-_QUICK_CELLS = 5_000_000  # One record against a model this large takes about a millisecond at worst.
+_QUICK_CELLS = 5_000_000  # One record against a model this large takes a millisecond at worst.
 
 
-@dataclass(frozen=True)
 class Service:
-    settings: Settings
-    registry: Registry
-    telemetry: Telemetry
-    intake: Intake
+    """One for each worker. A route finds it in `app.state.service`."""
 
-    def model(self, request: Request) -> Model:
-        """The model that the path names, else the default. A request keeps it even if it is then replaced."""
-        name = request.scope["path_params"].get("name")
+    def __init__(self, settings: Settings, registry: Registry) -> None:
+        self.settings = settings
+        self.registry = registry
+        self.telemetry = Telemetry()
+        self.admission = AdmissionControl(settings)
+        self.predictions = MicroBatcher(self._predictions)
+        self.neighbourhoods = MicroBatcher(self._neighbourhoods)
+
+    def model(self, name: str | None = None, version: str | None = None) -> Model:
+        """The named model, else the default. A request keeps it even if it is then replaced."""
         model = self.registry.default if name is None else self.registry.models.get(name)
-        if model is not None:
-            return model
-        if name is not None:
-            raise Refused(404, "There is no such model. GET /models lists them.", ("path", "name"))
-        raise Refused(404, "There is no default model. Use /models/{name}/..., or start the server with --default.")
+        if model is None and name is None:
+            advice = "Use /models/{name}/..., or start the server with --default."
+            raise Refused(404, f"There is no default model. {advice}")
+        if model is None:
+            message = "There is no such model. GET /models lists them."
+            raise Refused(404, message, loc=("path", "name"))
+        if version is not None and version != model.version:
+            message = f"That version is not being served. The current one is {model.version}."
+            raise Refused(404, message)
+        return model
 
     def check_ready(self) -> None:
         if not self.registry.models:
             raise Refused(503, "No model is being served.")
 
     def most_neighbours(self, model: Model) -> int:
-        return min(self.settings.max_neighbors, len(model.fitted.values))
+        return min(self.settings.max_neighbors, len(model.fitted.dataset))
 
     def answer(self, model: Model, records: Records, options: PredictOptions) -> Answers:
-        answers = model.answer(records, options.coverage, options.extrapolate)
+        answers = model.answer(records, options)
         self.telemetry.count_answers(model, answers)
         return answers
 
-    def neighbours(self, model: Model, records: Records, k: int, extrapolate: bool) -> list[Neighbourhood | RefusedRow]:
-        results = model.neighbourhoods(records, k, extrapolate)
-        for result in results:
-            if isinstance(result, RefusedRow):
-                self.telemetry.count_doubts(model, {}, {0: result.error.detail})
-            elif result.warnings:
-                self.telemetry.count_doubts(model, {0: result.warnings}, {})
-        return results
+    def _predictions(
+        self, model: Model, records: Records, options: PredictOptions
+    ) -> Sequence[Answer | RefusedRow]:
+        return self.answer(model, records, options).replies()
+
+    def _neighbourhoods(
+        self, model: Model, records: Records, options: NeighbourOptions
+    ) -> Sequence[Neighbourhood | RefusedRow]:
+        replies = model.neighbourhoods(records, options)
+        for reply in replies:
+            if isinstance(reply, RefusedRow):
+                self.telemetry.count_problems(model, reply.error.detail)
+            elif reply.warnings:
+                self.telemetry.count_warnings(model, reply.warnings)
+        return replies
 
 
 def is_quick(model: Model) -> bool:
-    return model.fitted.values.size <= _QUICK_CELLS
+    """Whether one record can be answered on the event loop without holding up others."""
+    return model.fitted.dataset.values.size <= _QUICK_CELLS

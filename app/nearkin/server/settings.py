@@ -9,14 +9,17 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nearkin.errors import SettingsError
 
-Names = Annotated[
-    list[str],
-    NoDecode,
-    BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given),
-]
+
+def _split(given: Any) -> Any:
+    return given.replace(",", " ").split() if isinstance(given, str) else given
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
+    """docs/deployment.md says what each means."""
+
     model_config = SettingsConfigDict(env_prefix="NEARKIN_", env_ignore_empty=True, frozen=True)
 
     models_dir: Path = Path("models")
@@ -53,8 +56,9 @@ class Settings(BaseSettings):
 
 def load_settings(**options: Any) -> Settings:
     """Options that are not None win over the environment."""
+    given = {name: value for name, value in options.items() if value is not None}
     try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
+        return Settings(**given)
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0])

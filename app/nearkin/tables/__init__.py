@@ -1,1 +1,1 @@
-"""Files and request bodies to columns of numbers, and results back to CSV."""
+"""Files and request bodies to records, and answers back to CSV."""

@@ -3,9 +3,12 @@
 from dataclasses import replace
 from importlib.resources import files
 
-from nearkin.schema.feature import Dataset
-from nearkin.tables.infer.builder import read_dataset
+from nearkin.schema.dataset import Dataset
+from nearkin.schema.feature import Feature
+from nearkin.schema.numeric import Numeric
+from nearkin.tables.infer.builder import build_dataset
 from nearkin.tables.infer.roles import Roles
+from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.write.csv_text import csv_text
 
@@ -34,50 +37,56 @@ _NUCLEUS = {
     "symmetry": "symmetry",
     "fractal_dimension": "fractal dimension of the contour",
 }
-_STATISTICS = {"mean_{}": "Mean", "{}_error": "Standard error", "worst_{}": "Mean of the three largest"}
-_DESCRIPTIONS = {name: f"{text}, from 1 (normal) to 10." for name, text in _WISCONSIN.items()} | {
+_STATISTICS = {
+    "mean_{}": "Mean",
+    "{}_error": "Standard error",
+    "worst_{}": "Mean of the three largest",
+}
+_WDBC = {
     pattern.format(name): f"Cell nuclei: {text}. {statistic} in the image."
     for pattern, statistic in _STATISTICS.items()
     for name, text in _NUCLEUS.items()
 }
 
 
-def load_bundled(name: str, read: ReadOptions, roles: Roles) -> Dataset:
+def load_bundled(name: str, options: ReadOptions, roles: Roles) -> Dataset:
     """Read like a user's file, so that options such as --ignore work here too."""
     if name == "wisconsin":
         content = files("nearkin.tables").joinpath("data/wisconsin.csv").read_bytes()
         roles = replace(roles, target=roles.target or "class", id=roles.id or "id")
         source = "Breast Cancer Wisconsin (Original)"
         credit = (
-            "Dr. William H. Wolberg, University of Wisconsin Hospitals, Madison. O. L. Mangasarian and "
-            'W. H. Wolberg, "Cancer diagnosis via linear programming", SIAM News 23(5), 1990.'
+            "Dr. William H. Wolberg, University of Wisconsin Hospitals, Madison. "
+            'O. L. Mangasarian and W. H. Wolberg, "Cancer diagnosis via linear programming", '
+            "SIAM News 23(5), 1990."
         )
     else:
         content = _wdbc_csv()
         roles = replace(roles, target=roles.target or "diagnosis")
         source = "Breast Cancer Wisconsin (Diagnostic)"
         credit = (
-            "Dr. William H. Wolberg, W. Nick Street and Olvi L. Mangasarian, University of Wisconsin. "
-            "From the UCI Machine Learning Repository, as shipped with scikit-learn."
+            "Dr. William H. Wolberg, W. Nick Street and Olvi L. Mangasarian, University of "
+            "Wisconsin. From the UCI Machine Learning Repository, as shipped with scikit-learn."
         )
-    with open_table(content, ReadOptions(missing=read.missing)) as table:
-        dataset = read_dataset(table, roles)
-    features = tuple(
-        replace(
-            feature,
-            description=_DESCRIPTIONS.get(feature.name, ""),
-            declared=(1, 10) if feature.name in _WISCONSIN and feature.categories is None else None,
-        )
-        for feature in dataset.features
-    )
-    return replace(dataset, features=features, source=source, credit=credit, public=True)
+    with open_table(content, ReadOptions(missing=options.missing), Expected()) as table:
+        dataset = build_dataset(table, roles)
+    schema = replace(dataset.schema, features=tuple(map(_described, dataset.features)))
+    provenance = replace(dataset.provenance, source=source, credit=credit, public=True)
+    return replace(dataset, schema=schema, provenance=provenance)
+
+
+def _described(feature: Feature) -> Feature:
+    if feature.name not in _WISCONSIN:
+        return replace(feature, description=_WDBC.get(feature.name, ""))
+    kind = Numeric(declared_range=(1.0, 10.0)) if feature.kind == Numeric() else feature.kind
+    return Feature(feature.name, kind, f"{_WISCONSIN[feature.name]}, from 1 (normal) to 10.")
 
 
 def _wdbc_csv() -> bytes:
     from sklearn.datasets import load_breast_cancer
 
     data = load_breast_cancer()
-    header = [name.replace(" ", "_") for name in data.feature_names.tolist()] + ["diagnosis"]
+    names = [name.replace(" ", "_") for name in data.feature_names.tolist()]
     labels = data.target_names[data.target].tolist()  # By name: scikit-learn codes malignant as 0.
     rows = [[*values, label] for values, label in zip(data.data.tolist(), labels, strict=True)]
-    return csv_text([header, *rows]).encode()
+    return csv_text([[*names, "diagnosis"], *rows]).encode()

@@ -3,25 +3,25 @@
 from dataclasses import replace
 from pathlib import Path
 
-from nearkin.errors import TableError, did_you_mean
-from nearkin.schema.feature import Dataset
-from nearkin.schema.names import listing
+from nearkin.errors import TableError, did_you_mean, listing
+from nearkin.schema.dataset import Dataset
 from nearkin.tables.bundled import BUNDLED, load_bundled
-from nearkin.tables.infer.builder import read_dataset
+from nearkin.tables.infer.builder import build_dataset
 from nearkin.tables.infer.roles import Roles
+from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
 
-__all__ = ["Roles", "load_dataset"]
 
-
-def load_dataset(source: str, read: ReadOptions, roles: Roles) -> Dataset:
+def load_dataset(source: str, options: ReadOptions, roles: Roles) -> Dataset:
     if source in BUNDLED:
-        return load_bundled(source, read, roles)
+        return load_bundled(source, options, roles)
     path = Path(source)
-    if source.isalnum() and len(source) < 100 and not path.exists():
+    is_bare_word = source.isalnum() and len(source) < 100
+    if is_bare_word and not path.exists():
         raise TableError(
             f"There is no file or bundled data set '{source}'.{did_you_mean(source, BUNDLED)} "
             f"The bundled ones are {listing(BUNDLED)}."
         )
-    with open_table(path, read, target=roles.target) as table:
-        return replace(read_dataset(table, roles), source=path.name)
+    with open_table(path, options, Expected(target=roles.target)) as table:
+        dataset = build_dataset(table, roles)
+    return replace(dataset, provenance=replace(dataset.provenance, source=path.name))

@@ -1,23 +1,38 @@
-"""Calibrating prediction sets, intervals and the far-from-training warning on unseen rows."""
+"""Calibrating prediction sets, intervals and the outlier warning on rows that were held out."""
+
+import math
 
 import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.model.conformal import Calibration
-from nearkin.model.predictor import Estimates, join
+from nearkin.model.predictor import Estimates, concatenate
 
-_FAR_QUANTILE = 0.995
+_OUTLIER_QUANTILE = 0.995
 
 
-def calibrate(parts: list[Estimates], outcomes: Floats, classes: int, coverage: float) -> Calibration:
+def calibrate(parts: list[Estimates], truth: Floats, classes: int, coverage: float) -> Calibration:
     if not parts:
-        return Calibration(coverage, [np.empty(0)] * max(classes, 1), typical_error=1.0)
-    estimates = join(parts)
-    far = float(np.quantile(estimates.remoteness, _FAR_QUANTILE)) * (1 + 2 / len(outcomes) ** 0.5)
+        no_scores = [np.empty(0)] * max(classes, 1)
+        return Calibration(coverage=coverage, scores=no_scores, typical_error=1.0)
+    estimates = concatenate(parts)
     if classes:
-        scores = [np.sort(estimates.evidence[outcomes == label, label]) for label in range(classes)]
-        return Calibration(coverage, scores, far=far)
-    errors = np.abs(estimates.votes[:, 0] - outcomes)
-    least = 0.0 if outcomes.min() >= 0 else -np.inf
-    typical = float(errors.mean()) or 1.0
-    return Calibration(coverage, [np.sort(-errors / (estimates.evidence[:, 0] + typical))], typical, least, far)
+        own_scores = [estimates.conformity[truth == label, label] for label in range(classes)]
+        return Calibration(coverage=coverage, scores=list(map(np.sort, own_scores)))
+    errors = np.abs(estimates.votes[:, 0] - truth)
+    typical_error = float(errors.mean()) or 1.0
+    normalised = errors / (estimates.scatter[:, 0] + typical_error)
+    return Calibration(
+        coverage=coverage,
+        scores=[np.sort(-normalised)],
+        typical_error=typical_error,
+        lowest_outcome=0.0 if truth.min() >= 0 else -np.inf,
+    )
+
+
+def outlier_threshold(parts: list[Estimates]) -> float:
+    if not parts:
+        return math.inf
+    scores = concatenate(parts).outlier_scores
+    margin = 1 + 2 / math.sqrt(len(scores))  # Few rows show little of the tail.
+    return float(np.quantile(scores, _OUTLIER_QUANTILE)) * margin

@@ -5,42 +5,97 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import Floats
-from nearkin.evaluation.scores import roc_auc
-from nearkin.model.predictor import Estimates, join
+from nearkin.evaluation.validation import (
+    AccuracyAtK,
+    ClassificationCandidate,
+    ClassificationCv,
+    RegressionCandidate,
+    RegressionCv,
+    RmseAtK,
+)
+from nearkin.training.candidates import GridPoint
 from nearkin.training.selection import Selection
 
 
-def cv_scores(selection: Selection, parts: list[Estimates], truth: Floats, positive: int | None) -> dict[str, Any]:
-    grid, (space, weighting, k) = selection.grid, selection.at
-    sizes = np.array([len(fold) for fold in selection.folds])[:, None, None, None]
-    errors = selection.losses / sizes
-    name, folds = ("rmse", np.sqrt(errors)) if positive is None else ("accuracy", selection.hits / sizes)
-    means = {name: folds.mean(axis=0)} | ({} if positive is None else {"brier": errors.mean(axis=0)})
+def classification_cv(selection: Selection, roc_auc: float | None) -> ClassificationCv:
+    accuracy = _per_row(selection, selection.hits)
+    brier = _per_row(selection, selection.losses)
 
-    def at(*index: int) -> dict[str, float]:
-        spread = {"std": float(folds[(slice(None), *index)].std())}
-        return {"k": int(grid.ks[index[2]])} | {key: float(mean[index]) for key, mean in means.items()} | spread
+    def at(point: GridPoint) -> AccuracyAtK:
+        return AccuracyAtK(
+            k=selection.grid.choice(point).k,
+            accuracy=float(accuracy[point].mean()),
+            brier=float(brier[point].mean()),
+            std=float(accuracy[point].std()),
+        )
 
-    # Each candidate at its best k, but the winner at the chosen one.
-    best_ks = selection.losses.sum(axis=0).argmin(axis=2)
-    best_ks[space, weighting] = k
-    scores = folds[:, space, weighting, k]
-    document = {
-        "score": name,
-        "scores": scores.tolist(),
-        "mean": float(scores.mean()),
-        "std": float(scores.std()),
-        "folds": selection.first_pass,
-        "repeats": len(selection.folds) // selection.first_pass,
-        "rows": len(truth),
-        "by_k": [at(space, weighting, each) for each in range(len(grid.ks))],
-        "candidates": [
-            grid.spaces[one]._asdict()
-            | {"weights": grid.weightings[way], "chosen": (one, way) == (space, weighting)}
-            | at(one, way, best_ks[one, way])
-            for one, way in np.ndindex(best_ks.shape)
+    return ClassificationCv(
+        score="accuracy",
+        **_summary(selection, accuracy),
+        by_k=list(map(at, _along_k(selection))),
+        candidates=[
+            ClassificationCandidate(**_settings(selection, point), **vars(at(point)))
+            for point in _candidates(selection)
         ],
+        roc_auc=roc_auc,
+    )
+
+
+def regression_cv(selection: Selection) -> RegressionCv:
+    rmse = np.sqrt(_per_row(selection, selection.losses))
+
+    def at(point: GridPoint) -> RmseAtK:
+        k = selection.grid.choice(point).k
+        return RmseAtK(k=k, rmse=float(rmse[point].mean()), std=float(rmse[point].std()))
+
+    return RegressionCv(
+        score="rmse",
+        **_summary(selection, rmse),
+        by_k=list(map(at, _along_k(selection))),
+        candidates=[
+            RegressionCandidate(**_settings(selection, point), **vars(at(point)))
+            for point in _candidates(selection)
+        ],
+    )
+
+
+def _per_row(selection: Selection, sums: Floats) -> Floats:
+    """As (metric, weighting, k, fold)."""
+    sizes = np.array([len(fold) for fold in selection.plan.folds])
+    means: Floats = np.moveaxis(sums, 0, -1) / sizes
+    return means
+
+
+def _summary(selection: Selection, scores: Floats) -> dict[str, Any]:
+    plan = selection.plan
+    by_fold = scores[selection.best]
+    return {
+        "scores": by_fold.tolist(),
+        "mean": float(by_fold.mean()),
+        "std": float(by_fold.std()),
+        "folds": plan.per_repeat,
+        "repeats": len(plan.folds) // plan.per_repeat,
+        "rows": sum(map(len, plan.first_repeat)),
     }
-    if positive is not None:
-        document["roc_auc"] = roc_auc(join(parts).votes, truth.astype(np.int64), positive)
-    return document
+
+
+def _along_k(selection: Selection) -> list[GridPoint]:
+    metric, weighting, _ = selection.best
+    return [(metric, weighting, k) for k in range(len(selection.grid.ks))]
+
+
+def _candidates(selection: Selection) -> list[GridPoint]:
+    """Each metric and weighting at its best k, but the winner at the chosen one."""
+    best_ks = selection.losses.sum(axis=0).argmin(axis=2)
+    best_ks[selection.best[:2]] = selection.best[2]
+    return [(metric, weighting, int(k)) for (metric, weighting), k in np.ndenumerate(best_ks)]
+
+
+def _settings(selection: Selection, point: GridPoint) -> dict[str, Any]:
+    choice = selection.grid.choice(point)
+    return {
+        "distance": choice.metric.distance,
+        "strength": choice.metric.strength,
+        "weights": choice.weighting,
+        "chosen": point == selection.best,
+    }

@@ -1,9 +1,10 @@
 """scikit-learn estimators over the same choice, search and vote as the service."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -11,25 +12,65 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nearkin.arrays import Floats, Ints
 from nearkin.errors import TrainingError
+from nearkin.metric.encoder import Distance
 from nearkin.model.predictor import Estimates, Predictor
+from nearkin.model.voting import Weighting
 from nearkin.parallel import job_count, workers
-from nearkin.schema.frames import is_frame
-from nearkin.tables.infer.in_memory import column_values, infer_feature
-from nearkin.training.config import Basis, Recipe
-from nearkin.training.rows import arrange
-from nearkin.training.selection import Grid, select
+from nearkin.schema.frames import DataFrame, as_array, column_names, is_categorical, is_frame
+from nearkin.schema.records import Column, Schema
+from nearkin.tables.infer.in_memory import as_column, infer_feature, read_columns
+from nearkin.training.candidates import Grid
+from nearkin.training.config import TrainingConfig
+from nearkin.training.preprocessor import FoldPreprocessor
+from nearkin.training.rows import canonical_order
+from nearkin.training.selection import select
+
+Table = ArrayLike | DataFrame
+Auto = Literal["auto"]
+
+_SHARED_DOC = """
+
+    Columns may hold numbers, text and gaps. Every column and row is used, and no finite value is
+    refused. With one value each for `k`, `distance` and `weights` there is no cross-validation.
+
+    Parameters
+    ----------
+    k : int, sequence of int, or "auto", default "auto"
+        The number of neighbours, or the candidates for it.
+    distance : {"euclidean", "manhattan", "hamming", "learned"}, a sequence of them, or "auto"
+        Default "auto", which tries those that suit the data.
+    weights : {"uniform", "distance", "triangular"}, a sequence of them, or "auto"
+        How much each neighbour counts. Default "auto".
+    scale : bool, default True
+        Standardise the numbers.
+    pca : int, optional
+        Project the numbers on this many principal components.
+    categorical : sequence of str or int, optional
+        Names or positions of columns of codes. Text and declared categories need not be listed.
+    random_state : int, RandomState or None, default 0
+        Decides the folds.
+    n_jobs : int or None, default -1
+        Threads. -1 means all cores.
+
+    Attributes
+    ----------
+    k_ : int
+    distance_ : str
+    weights_ : str
+        The chosen settings.
+"""
 
 
 class _Nearkin(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
-        k: int | Sequence[int] | str = "auto",
-        distance: str | Sequence[str] = "auto",
-        weights: str | Sequence[str] = "auto",
+        k: int | Sequence[int] | Auto = "auto",
+        distance: Distance | Sequence[Distance] | Auto = "auto",
+        weights: Weighting | Sequence[Weighting] | Auto = "auto",
         scale: bool = True,
         pca: int | None = None,
         categorical: Sequence[str | int] | None = None,
-        random_state: Any = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = -1,
     ) -> None:
         self.k = k
@@ -41,104 +82,171 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
-        """Distances and positions of the nearest training rows. Without X, of each training row but itself."""
+    def kneighbors(
+        self, X: Table | None = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Ints] | Ints:
+        """Find the nearest training rows.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_queries, n_features), optional
+            Default: the training rows, each of which is left out of its own list.
+        n_neighbors : int, optional
+            Default: `k_`.
+        return_distance : bool, default True
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, n_neighbors)
+            Nearest first. Only if `return_distance`.
+        positions : ndarray of shape (n_queries, n_neighbors)
+            Of those rows in the training data.
+        """
         check_is_fitted(self)
         k = self.k_ if n_neighbors is None else n_neighbors
         most = len(self._values) - (X is None)
         if not 1 <= k <= most:
             raise ValueError(f"n_neighbors must be from 1 to {most}, not {k}.")
-        values = self._values if X is None else self._read(self._columns(X, reset=False))
-        rows, distances, _ = self._predictor.neighbours(values, k + (X is None), job_count(self.n_jobs))
-        if X is None:
-            # By row number, not by rank: a duplicate may be listed before the row itself, or instead of it.
+        jobs = job_count(self.n_jobs)
+        if X is not None:
+            rows, distances, _ = self._predictor.neighbours(self._read(X), k, jobs)
+        else:
+            rows, distances, _ = self._predictor.neighbours(self._values, k + 1, jobs)
+            # By row number, not by rank: a copy may be listed before the row, or instead of it.
             others = rows != np.arange(len(rows))[:, None]
             others[others.all(axis=1), -1] = False
-            rows, distances = rows[others].reshape(-1, k), distances[others].reshape(-1, k)
+            rows = rows[others].reshape(-1, k)
+            distances = distances[others].reshape(-1, k)
         return (distances, rows) if return_distance else rows
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
         return tags
 
-    def _fit(self, X: Any, columns: list[Any], outcomes: Floats, classes: int) -> Self:
+    def _fit(self, X: Table, columns: list[Column], outcomes: Floats, classes: int) -> Self:
         check_consistent_length(columns[0], outcomes)
-        names = [str(name) for name in (X.columns if is_frame(X) else range(len(columns)))]
-        categorical = self._categorical_positions(X, names)
-        self._features = [infer_feature(names[at], column, at in categorical) for at, column in enumerate(columns)]
-        self._values = self._read(columns)
-        levels: Ints = np.array([len(feature.categories or ()) for feature in self._features])
-        rows = arrange(self._values, outcomes, classes, levels)
-
-        seed = self.random_state
-        seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
-        ks, distances, weightings = map(_candidates, (self.k, self.distance, self.weights))
-        recipe = Recipe(ks, distances, weightings, self.scale, self.pca, seed, conformal=False)
-        recipe.check(rows)
-        grid = Grid.of(rows, recipe, len(rows))
+        self._schema = self._infer_schema(X, columns)
+        self._values = read_columns(self._schema, columns)
+        rows = canonical_order(self._values, outcomes, classes=classes, levels=self._schema.levels)
+        config = self._config()
+        config.check(rows)
+        grid = Grid.of(rows, config, largest_k=len(rows))
         with workers(self.n_jobs or 1) as pool:
-            choice = grid.choice((0, 0, 0)) if grid.is_settled else select(rows, recipe, pool).choice
-            encoder = Basis.fit(rows, recipe, [choice.space]).encoder(rows, choice.space, leanings=False)
-        self._predictor = Predictor(encoder, self._values, outcomes, classes, choice.k, choice.weighting)
-        self.k_, self.distance_, self.weights_ = choice.k, choice.space.distance, choice.weighting
+            is_settled = grid.shape == (1, 1, 1)
+            choice = grid.choice((0, 0, 0)) if is_settled else select(rows, config, pool).choice
+            preprocessor = FoldPreprocessor.fit(rows, config, [choice.metric])
+        self._predictor = Predictor(
+            preprocessor.encoder(rows, choice.metric, for_sets=False),
+            self._values,
+            outcomes,
+            classes=classes,
+            k=choice.k,
+            weighting=choice.weighting,
+        )
+        self.k_ = choice.k
+        self.distance_ = choice.metric.distance
+        self.weights_ = choice.weighting
         return self
 
-    def _estimate(self, X: Any) -> Estimates:
-        check_is_fitted(self)
-        return self._predictor.estimate(self._read(self._columns(X, reset=False)), job_count(self.n_jobs))
+    def _config(self) -> TrainingConfig:
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31))
+        return TrainingConfig(
+            ks=_candidates(self.k),
+            distances=_candidates(self.distance),
+            weightings=_candidates(self.weights),
+            scale=self.scale,
+            pca=self.pca,
+            seed=seed,
+            conformal=False,
+        )
 
-    def _columns(self, X: Any, reset: bool) -> Any:
-        if is_frame(X) and all(X.shape):
-            columns: Any = [np.asarray(X[name]) for name in X.columns]
-        else:
-            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
-            columns = X.T
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        return columns
+    def _infer_schema(self, X: Table, columns: list[Column]) -> Schema:
+        keys = column_names(X) if is_frame(X) else range(len(columns))
+        names = list(map(str, keys))
+        declared = self._listed_as_categorical(names)
+        if is_frame(X):
+            declared |= {at for at, key in enumerate(keys) if is_categorical(X[key])}
+        features = [
+            infer_feature(names[at], column, categorical=at in declared)
+            for at, column in enumerate(columns)
+        ]
+        return Schema(tuple(features))
 
-    def _read(self, columns: Any) -> Floats:
-        return np.stack([column_values(*pair) for pair in zip(self._features, columns, strict=True)], axis=1)
-
-    def _categorical_positions(self, X: Any, names: list[str]) -> set[int]:
-        types = map(str, X.dtypes) if is_frame(X) else ()
-        positions = {at for at, kind in enumerate(types) if kind.lower().startswith(("categor", "enum"))}
+    def _listed_as_categorical(self, names: list[str]) -> set[int]:
+        positions = set()
         for column in () if self.categorical is None else self.categorical:
             if column not in names and column not in range(len(names)):
-                raise TrainingError(f"categorical lists {column!r}, which is neither a column's name nor its position.")
+                raise TrainingError(
+                    f"categorical lists {column!r}, which is neither a column's name nor its "
+                    "position."
+                )
             positions.add(names.index(column) if isinstance(column, str) else column)
         return positions
 
-    def _target(self, y: Any, dtype: Any) -> Any:
+    def _estimate(self, X: Table) -> Estimates:
+        check_is_fitted(self)
+        return self._predictor.estimate(self._read(X), job_count(self.n_jobs))
+
+    def _read(self, X: Table) -> Floats:
+        return read_columns(self._schema, self._columns(X, reset=False))
+
+    def _columns(self, X: Any, reset: bool) -> list[Column]:
+        if all(getattr(X, "shape", [0])) and is_frame(X):
+            arrays = [as_array(X[name]) for name in column_names(X)]
+        else:  # An empty frame comes here too, for scikit-learn's own message.
+            # NumPy would write a list's numbers and gaps as text, if it held any text.
+            is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
+            dtype = object if is_mixed else None
+            X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+            arrays = list(X.T)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return list(map(as_column, arrays))
+
+    def _target(self, y: ArrayLike | None, dtype: type | None) -> NDArray[Any]:
         if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        return column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        checked = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
+        return np.asarray(column_or_1d(checked, warn=True))
 
 
 class NearkinClassifier(ClassifierMixin, _Nearkin):  # type: ignore[misc]
-    """A vote of the k nearest rows. `k`, `distance` and `weights` take a value, candidates, or "auto"."""
+    __doc__ = "A vote of the k nearest rows, with its settings chosen by cross-validation."
+    __doc__ += _SHARED_DOC + "    classes_ : ndarray\n        The labels, sorted.\n"
 
-    def fit(self, X: Any, y: Any) -> Self:
-        columns, y = self._columns(X, reset=True), self._target(y, None)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Choose the settings, and keep the rows of `X` with their labels `y`."""
+        columns = self._columns(X, reset=True)
+        labels = self._target(y, dtype=None)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
         return self._fit(X, columns, codes.astype(np.float64), len(self.classes_))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Table) -> NDArray[Any]:
+        """The label of each row. A level vote goes to the class whose neighbours are nearer."""
         winners = self._estimate(X).winners
         return self.classes_[winners]
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Table) -> Floats:
+        """Each class's share of the vote, as (n_rows, n_classes) in the order of `classes_`."""
         return self._estimate(X).votes
 
 
 class NearkinRegressor(RegressorMixin, _Nearkin):  # type: ignore[misc]
-    """An average of the k nearest rows. `k`, `distance` and `weights` take a value, candidates, or "auto"."""
+    __doc__ = "An average of the k nearest rows, with its settings chosen by cross-validation."
+    __doc__ += _SHARED_DOC
 
-    def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(X, self._columns(X, reset=True), self._target(y, np.float64).copy(), 0)
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Choose the settings, and keep the rows of `X` with their values `y`."""
+        columns = self._columns(X, reset=True)
+        return self._fit(X, columns, self._target(y, dtype=np.float64).copy(), classes=0)
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Table) -> Floats:
+        """The weighted mean of each row's neighbours."""
         return self._estimate(X).votes[:, 0]
 
 

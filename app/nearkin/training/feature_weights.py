@@ -1,7 +1,8 @@
 """A weight for each feature: diagonal neighbourhood components analysis on Manhattan distance.
 
-Every row takes a soft vote of all the others, and the weights move to make those votes right. A prior
-holds them near equal, so a feature must earn its weight.
+Every query row takes a soft vote of the others, each with a share proportional to exp(-distance),
+and the weights move to make those votes right (Goldberger, Roweis, Hinton and Salakhutdinov,
+2004). A Gaussian prior on their logarithms holds them near equal, so a feature must earn its own.
 """
 
 import math
@@ -9,56 +10,33 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from nearkin.arrays import Floats, Singles
+from nearkin.arrays import Floats, Ints, Singles
 from nearkin.jit import kernel
 from nearkin.training.rows import Rows
 
-_PRIOR = 5.0  # The precision of each log weight around the common one, and of that around the start.
+_PRIOR_PRECISION = 5.0  # Of each log weight around the common one, and of that around the start.
 _ITERATIONS = 15
-_FORGIVENESS = 0.02  # Keeps one hopeless row from steering the weights.
+_LIKELIHOOD_FLOOR = 0.02  # Keeps one hopeless row from steering the weights.
 _MAX_VOTERS = 3000
 _MAX_QUERIES = 1000
 _MAX_TERMS = 1e8  # Queries x voters x axes, in one step.
+_BARRED = np.float32(1e4)  # A distance at which a row gets no share.
 
 
 def equal_weights(varies: Floats) -> Floats:
-    """Where the search starts: the sum of many gaps then has about the same spread as that of a few."""
+    """Where the search starts. A sum of many differences then spreads as much as one of a few."""
     return varies * (3 / math.sqrt(max(varies.sum(), 1)))
 
 
-def learn_weights(rows: Rows, numbers: int, start: Floats) -> Floats:
-    """`rows.values` are bent points, in random order. An axis that starts at 0 stays there."""
+def learn_weights(rows: Rows, numeric_axes: int, start: Floats) -> Floats:
+    """`rows.values` are transformed points, in random order. An axis that starts at 0 stays so."""
     used = np.flatnonzero(start)
     if not len(used) or len(np.unique(rows.groups)) < 3:
         return start
-    side = int((_MAX_TERMS / len(used)) ** 0.5)
-    rows = rows.take(np.arange(min(len(rows), _MAX_VOTERS, 2 * side)))
-    queries = min(len(rows), _MAX_QUERIES, int(_MAX_TERMS / len(used) / len(rows)))
-    axes = np.ascontiguousarray(rows.values[:, used].T, np.float32)
-    caps = np.where(used < numbers, 1e30, 1).astype(np.float32)  # Different categories are 1 apart.
-    # A row never votes for itself or for its own group. Its duplicates do.
-    barred = np.where(rows.groups[:queries, None] == rows.groups, np.float32(1e4), np.float32(0))
-    errors = _ClassErrors(rows, queries) if rows.classes else _ValueErrors(rows, queries)
-    root, pace = math.sqrt(len(used)), 20 / queries
-    precisions = np.array([_PRIOR / len(used), *[_PRIOR] * len(used)])
-
-    def weights_at(logs: Floats) -> Floats:
-        return start[used] * np.exp(logs[1:] + float(logs[0]) / root)
-
-    def loss_and_slope(logs: Floats) -> tuple[float, Floats]:
-        weights = weights_at(logs)
-        shares = _distances(axes, weights.astype(np.float32), caps, barred)
-        np.subtract(shares.min(axis=1, keepdims=True), shares, out=shares)
-        np.exp(np.maximum(shares, -40, out=shares), out=shares)
-        shares /= shares.sum(axis=1, keepdims=True)
-        loss, by_distance = errors(shares)
-        slope = _slope(axes, caps, by_distance) * weights
-        prior = precisions * logs
-        # Per query, because the optimiser's first step is as long as the slope, and would overshoot.
-        return (loss + float(prior @ logs) / 2) * pace, (np.concatenate([[slope.sum() / root], slope]) + prior) * pace
-
+    objective = _Objective(rows, used, numeric_axes, start[used])
+    root = math.sqrt(len(used))
     best = minimize(
-        loss_and_slope,
+        objective,
         np.zeros(len(used) + 1),
         jac=True,
         method="L-BFGS-B",
@@ -66,24 +44,63 @@ def learn_weights(rows: Rows, numbers: int, start: Floats) -> Floats:
         options={"maxiter": _ITERATIONS, "ftol": 1e-4},
     )
     weights = np.zeros(len(start))
-    weights[used] = weights_at(best.x)
+    weights[used] = objective.weights(best.x)
     return weights
 
 
-class _ClassErrors:
-    """The log loss of the soft votes, and its slope along each distance."""
+def standardised(values: Floats) -> Floats:
+    return (values - float(values.mean())) / (float(values.std()) or 1)
+
+
+class _Objective:
+    """The loss and its gradient. The parameters are a common log weight, then each axis's own."""
+
+    def __init__(self, rows: Rows, used: Ints, numeric_axes: int, start: Floats) -> None:
+        side = int(math.sqrt(_MAX_TERMS / len(used)))
+        voters = min(len(rows), _MAX_VOTERS, 2 * side)
+        queries = min(voters, _MAX_QUERIES, int(_MAX_TERMS / len(used) / voters))
+        rows = rows.take(np.arange(voters))
+        self._start = start
+        self._root = math.sqrt(len(used))
+        self._axes = np.ascontiguousarray(rows.values[:, used].T, np.float32)
+        self._caps = np.where(used < numeric_axes, 1e30, 1).astype(np.float32)  # Codes differ by 1.
+        # A row never votes for itself or for its own group.
+        same_group = rows.groups[:queries, None] == rows.groups
+        self._barred = np.where(same_group, _BARRED, np.float32(0))
+        self._loss = _LogLoss(rows, queries) if rows.classes else _GaussianLoss(rows, queries)
+        self._precisions = np.full(len(used) + 1, _PRIOR_PRECISION)
+        self._precisions[0] /= len(used)
+        # The optimiser's first step is as long as the gradient, and a sum's would overshoot.
+        self._step = 20 / queries
+
+    def weights(self, logs: Floats) -> Floats:
+        return self._start * np.exp(logs[1:] + float(logs[0]) / self._root)
+
+    def __call__(self, logs: Floats) -> tuple[float, Floats]:
+        weights = self.weights(logs)
+        distances = _distances(self._axes, weights.astype(np.float32), self._caps, self._barred)
+        loss, by_distance = self._loss(_softmin_in_place(distances))
+        by_log = _gradient(self._axes, self._caps, by_distance) * weights
+        gradient = np.concatenate([[by_log.sum() / self._root], by_log])
+        prior_gradient = self._precisions * logs
+        prior = float(prior_gradient @ logs) / 2
+        return (loss + prior) * self._step, (gradient + prior_gradient) * self._step
+
+
+class _LogLoss:
+    """The log loss of the soft votes, and its gradient by each distance. It reuses `shares`."""
 
     def __init__(self, rows: Rows, queries: int) -> None:
-        self._agree = (rows.outcomes[:queries, None] == rows.outcomes).astype(np.float32)
+        self._agrees = (rows.outcomes[:queries, None] == rows.outcomes).astype(np.float32)
 
     def __call__(self, shares: Singles) -> tuple[float, Singles]:
-        right = np.einsum("ij,ij->i", shares, self._agree)[:, None]
-        shares *= self._agree - right
-        shares /= right + np.float32(_FORGIVENESS)
-        return -float(np.log(right.astype(np.float64) + _FORGIVENESS).sum()), shares
+        right = np.einsum("ij,ij->i", shares, self._agrees)[:, None]
+        shares *= self._agrees - right
+        shares /= right + np.float32(_LIKELIHOOD_FLOOR)
+        return -float(np.log(right.astype(np.float64) + _LIKELIHOOD_FLOOR).sum()), shares
 
 
-class _ValueErrors:
+class _GaussianLoss:
     """The same for averages, under Gaussian noise of unknown size."""
 
     def __init__(self, rows: Rows, queries: int) -> None:
@@ -92,15 +109,19 @@ class _ValueErrors:
 
     def __call__(self, shares: Singles) -> tuple[float, Singles]:
         predicted = shares @ self._values
-        misses = predicted - self._values[: self._queries]
-        noise = float(np.mean(misses.astype(np.float64) ** 2)) + 1e-4
+        errors = predicted - self._values[: self._queries]
+        variance = float(np.mean(errors.astype(np.float64) ** 2)) + 1e-4
         shares *= predicted[:, None] - self._values
-        shares *= misses[:, None] / np.float32(noise)
-        return self._queries / 2 * float(np.log(noise)), shares
+        shares *= errors[:, None] / np.float32(variance)
+        return self._queries / 2 * float(np.log(variance)), shares
 
 
-def standardised(values: Floats) -> Floats:
-    return (values - float(values.mean())) / (float(values.std()) or 1)
+def _softmin_in_place(distances: Singles) -> Singles:
+    shares: Singles = np.subtract(distances.min(axis=1, keepdims=True), distances, out=distances)
+    np.maximum(shares, -40, out=shares)  # Subnormal numbers are slow.
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
 
 
 @kernel(fastmath=True)
@@ -109,20 +130,27 @@ def _distances(axes: Singles, weights: Singles, caps: Singles, barred: Singles) 
     for query in range(len(distances)):
         sums = distances[query]
         for axis in range(len(axes)):
-            voters, value, weight, cap = axes[axis], axes[axis, query], weights[axis], caps[axis]
+            voters = axes[axis]
+            value = axes[axis, query]
+            weight = weights[axis]
+            cap = caps[axis]
             for voter in range(len(voters)):
                 sums[voter] += weight * min(abs(value - voters[voter]), cap)
     return distances
 
 
 @kernel(fastmath=True)
-def _slope(axes: Singles, caps: Singles, by_distance: Singles) -> Floats:
-    slope = np.zeros(len(axes))
+def _gradient(axes: Singles, caps: Singles, by_distance: Singles) -> Floats:
+    """By each weight."""
+    gradient = np.zeros(len(axes))
     for query in range(len(by_distance)):
         factors = by_distance[query]
         for axis in range(len(axes)):
-            voters, value, cap, total = axes[axis], axes[axis, query], caps[axis], np.float32(0)
+            voters = axes[axis]
+            value = axes[axis, query]
+            cap = caps[axis]
+            total = np.float32(0)
             for voter in range(len(voters)):
                 total += factors[voter] * min(abs(value - voters[voter]), cap)
-            slope[axis] += total
-    return slope
+            gradient[axis] += total
+    return gradient

@@ -2,23 +2,31 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 
+from nearkin.errors import listing
 from nearkin.model.fitted import Fitted
 
 _NAMES_SHOWN = 10
 
 
 def training_notes(fitted: Fitted) -> Iterator[str]:
-    seen, calibration, labels = fitted.ranges.seen, fitted.calibration, fitted.target.labels
-    if constant := _names((feature.name for feature in fitted.features), seen[:, 0] == seen[:, 1]):
+    low, high = fitted.ranges.seen.T
+    if constant := _names(fitted.dataset.schema.names, low == high):
         yield f"Constant, so without effect: {constant}."
-    if fitted.scores["holdout"] is None:
+    if fitted.validation.holdout is None:
         yield "There are too few rows for a hold-out, so the model has no scores to trust."
+    yield from _calibration_notes(fitted)
 
+
+def _calibration_notes(fitted: Fitted) -> Iterator[str]:
+    calibration = fitted.calibration
+    labels = fitted.dataset.target.labels
     unbounded = np.isinf(calibration.thresholds(calibration.coverage))
-    needs = f"coverage {calibration.coverage:g} needs {math.ceil(round(1 / (1 - calibration.coverage), 9)) - 1}"
+    fewest_rows = math.ceil(round(1 / (1 - calibration.coverage), 9)) - 1
+    needs = f"coverage {calibration.coverage:g} needs {fewest_rows}"
     if labels is None:
         if unbounded.any():
             yield f"Too few rows were validated ({needs}), so intervals are unbounded."
@@ -26,10 +34,11 @@ def training_notes(fitted: Fitted) -> Iterator[str]:
     if unvalidated := _names(labels, [not len(scores) for scores in calibration.scores]):
         yield f"Too rare to hold out, so cannot be validated: {unvalidated}."
     if always := _names(labels, unbounded):
-        yield f"Always in the prediction set, for too few validated rows ({needs} of a class): {always}."
+        yield (
+            f"Always in the prediction set, for too few validated rows ({needs} of a class): "
+            f"{always}."
+        )
 
 
 def _names(names: Iterable[str], chosen: Iterable[object]) -> str:
-    quoted = [f"'{name}'" for name, wanted in zip(names, chosen, strict=True) if wanted]
-    more = f" and {len(quoted) - _NAMES_SHOWN:,} more" if len(quoted) > _NAMES_SHOWN else ""
-    return ", ".join(quoted[:_NAMES_SHOWN]) + more
+    return listing(compress(names, chosen), _NAMES_SHOWN)

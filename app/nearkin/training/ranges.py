@@ -9,42 +9,48 @@ from nearkin.arrays import Floats
 from nearkin.schema.feature import Feature
 from nearkin.schema.ranges import Ranges
 
-_TAILS = 2.0  # A value may pass the most extreme one seen by this many times its distance from the median.
+_TAILS = 2.0  # A value may pass the extreme seen by this many times its distance from the median.
 _NEAR_ZERO = 0.1  # Of the median. Values that come this near to zero may reach it.
+_DIGITS = 4  # Limits are rounded outwards, so that the range in a message is the one applied.
 
 
 def fit_ranges(features: Sequence[Feature], values: Floats) -> Ranges:
-    seen, plausible = np.empty((2, len(features), 2))
+    seen = np.empty((len(features), 2))
+    plausible = np.empty((len(features), 2))
     for at, (feature, column) in enumerate(zip(features, values.T, strict=True)):
         measured = column[~np.isnan(column)]
-        seen[at] = measured.min(), measured.max()
-        if feature.categories is not None or seen[at, 0] == seen[at, 1]:
+        low, high = seen[at] = measured.min(), measured.max()
+        if feature.kind.declared_range:
+            plausible[at] = feature.kind.declared_range
+        elif feature.kind.levels or low == high:
             plausible[at] = -np.inf, np.inf  # Whatever its value, it cannot mislead the search.
         else:
-            plausible[at] = _rounded_down(_floor(measured)), -_rounded_down(_floor(-measured))
-        plausible[at] = feature.declared or plausible[at]
-    return Ranges(seen, plausible + 0.0)
+            plausible[at, 0] = _rounded_down(_lowest_plausible(measured))
+            plausible[at, 1] = -_rounded_down(_lowest_plausible(-measured))
+    return Ranges(seen=seen, plausible=plausible + 0.0)  # The sum turns -0 into 0.
 
 
-def _floor(values: Floats) -> float:
-    """The lowest plausible value."""
-    low, median, high = float(values.min()), float(np.median(values)), float(values.max())
+def _lowest_plausible(values: Floats) -> float:
+    low = float(values.min())
+    median = float(np.median(values))
+    high = float(values.max())
     doubt = 1 + 10 / len(values)  # Few rows show little of the tails.
-    floor = low - _TAILS * doubt * max(median - low, (high - low) / 4)
+    tail = max(median - low, (high - low) / 4)
+    floor = low - _TAILS * doubt * tail
     if high <= 0 and median < 0:
         # Sizes spread by ratios, so a long tail may go on for longer than its width suggests.
         return min(floor, low * min(math.sqrt(low / median), 10))
     if low < 0:
         return floor
-    if low <= _NEAR_ZERO * median or (low == 1 and not (values % 1).any()):
+    counts_from_one = low == 1 and not (values % 1).any()
+    if low <= _NEAR_ZERO * median or counts_from_one:
         return max(floor, 0.0)  # No value was negative, so a negative one has the wrong sign.
-    # Towards zero, sizes shrink by ratios: this is what catches a value in a unit 10 or 100 times larger.
-    return max(floor, low * min((low / median) ** doubt, 0.5**doubt))
+    # Towards zero, sizes shrink by ratios. This catches a unit that is 10 or 100 times larger.
+    return max(floor, low * math.pow(min(low / median, 0.5), doubt))
 
 
 def _rounded_down(value: float) -> float:
-    """To four significant digits, so that the range in a message is the range that is applied."""
     if not 1e-300 < abs(value) < 1e300:
         return value
-    step = 10.0 ** (math.floor(math.log10(abs(value))) - 3)
+    step = 10.0 ** (math.floor(math.log10(abs(value))) + 1 - _DIGITS)
     return float(f"{math.floor(value / step) * step:.6g}")

@@ -1,4 +1,4 @@
-"""Asks a server through tritonclient and kserve: `clients.py URL MODEL < records.json` prints what each one read."""
+"""`clients.py URL MODEL < records.json` prints what tritonclient and kserve read from a server."""
 
 import asyncio
 import json
@@ -16,14 +16,20 @@ def layouts(records):
     has_text = {name: isinstance(cells[0], str) for name, cells in columns.items()}
     rows = [list(record.values()) for record in records]
     for kind in "float32", "float64":
-        yield f"{kind} columns", {k: np.array(v, object if has_text[k] else kind) for k, v in columns.items()}
+        yield (
+            f"{kind} columns",
+            {k: np.array(v, object if has_text[k] else kind) for k, v in columns.items()},
+        )
         if not any(has_text.values()):
             yield f"{kind} table", {"input-0": np.array(rows, kind)}
     yield "text table", {"input-0": np.array([list(map(str, row)) for row in rows], object)}
 
 
 def inputs(kind, arrays, binary):
-    tensors = [kind(name, list(array.shape), np_to_triton_dtype(array.dtype)) for name, array in arrays.items()]
+    tensors = [
+        kind(name, list(array.shape), np_to_triton_dtype(array.dtype))
+        for name, array in arrays.items()
+    ]
     for tensor, array in zip(tensors, arrays.values(), strict=True):
         tensor.set_data_from_numpy(array, binary_data=binary)
     return tensors
@@ -40,11 +46,17 @@ async def ask(url, model, records):
     read = {}
     for layout, arrays in layouts(records):
         for binary in True, False:
-            reply = first.infer(model, inputs(triton.InferInput, arrays, binary), version, request_id="r")
-            read[f"triton {layout} {binary=}"] = {name: reply.as_numpy(name).tolist() for name in names}
+            reply = first.infer(
+                model, inputs(triton.InferInput, arrays, binary), version, request_id="r"
+            )
+            read[f"triton {layout} {binary=}"] = {
+                name: reply.as_numpy(name).tolist() for name in names
+            }
             request = kserve.InferRequest(model, inputs(kserve.InferInput, arrays, binary), "r")
             reply = await second.infer(url, request, model)
-            read[f"kserve {layout} {binary=}"] = {output.name: output.as_numpy().tolist() for output in reply.outputs}
+            read[f"kserve {layout} {binary=}"] = {
+                output.name: output.as_numpy().tolist() for output in reply.outputs
+            }
     try:
         first.infer(model, inputs(triton.InferInput, {"x": np.zeros((1, 1))}, True))
     except InferenceServerException as error:

@@ -1,4 +1,4 @@
-"""A schemathesis hook that passes over the three rules that JSON Schema cannot state, and nothing else."""
+"""A schemathesis hook that passes over just the three rules that JSON Schema cannot state."""
 
 import math
 from itertools import chain
@@ -18,20 +18,24 @@ def filter_failure(_, failure, case, response):
 
 
 def _only_extrapolated(response):
-    """`?extrapolate=true` lifts a feature's minimum and maximum, and a body's schema cannot depend on the query."""
+    """`?extrapolate=true` lifts a feature's limits, and a schema cannot depend on the query."""
     lifted = [
-        warning["feature"] for warning in response.json().get("warnings", []) if warning["code"] == "extrapolated"
+        warning["feature"]
+        for warning in response.json().get("warnings", [])
+        if warning["code"] == "extrapolated"
     ]
     return bool(lifted) and "extrapolate=true" in response.request.url.lower()
 
 
 def _is_not_a_table(case, response):
     """To JSON Schema, CSV is any string."""
-    return case.media_type == "text/csv" and response.json()["detail"][0]["type"] == "unreadable_table"
+    return (
+        case.media_type == "text/csv" and response.json()["detail"][0]["type"] == "unreadable_table"
+    )
 
 
 def _tensors_are_not_records(case, response):
-    """Nothing can tie `data` to `shape`, one tensor to another, or a place in `data` to a feature's rules."""
+    """Nothing can tie `data` to `shape`, one tensor to another, or a place to a feature."""
     if not case.path.endswith("/infer"):
         return False
     tensors = case.body["inputs"]

@@ -9,7 +9,9 @@ import pytest
 from support import ROOT
 
 INFER = "/v2/models/wisconsin/infer"
-CLIENTS_PYTHON = Path(os.environ.get("CLIENTS_PYTHON", ROOT / ".venv" / "clients" / "bin" / "python"))
+CLIENTS_PYTHON = Path(
+    os.environ.get("CLIENTS_PYTHON", ROOT / ".venv" / "clients" / "bin" / "python")
+)
 
 
 def tensor(data, shape=(1, 9), datatype="FP64", name="anything"):
@@ -22,7 +24,9 @@ def outputs(reply):
 
 def post_binary(server, datatype, payload, size=None, header_length=None):
     described = {"name": "x", "shape": [1, 9], "datatype": datatype}
-    prefix = json.dumps({"inputs": [described | {"parameters": {"binary_data_size": size or len(payload)}}]}).encode()
+    prefix = json.dumps(
+        {"inputs": [described | {"parameters": {"binary_data_size": size or len(payload)}}]}
+    ).encode()
     headers = {"Inference-Header-Content-Length": header_length or str(len(prefix))}
     return server.client.post(INFER, content=prefix + payload, headers=headers)
 
@@ -31,14 +35,23 @@ def test_health_and_metadata(server):
     def get(path):
         return server.client.get(f"/v2{path}").json()
 
-    assert (get("/health/live"), get("/health/ready"), get("")["name"]) == ({"live": True}, {"ready": True}, "nearkin")
+    assert (get("/health/live"), get("/health/ready"), get("")["name"]) == (
+        {"live": True},
+        {"ready": True},
+        "nearkin",
+    )
     metadata, version = get("/models/mixed"), server.client.get("/models/mixed").json()["version"]
     assert list(metadata) == ["name", "versions", "platform", "inputs", "outputs"]
     assert (metadata["versions"], get(f"/models/mixed/versions/{version}")) == ([version], metadata)
     assert [(each["name"], each["datatype"]) for each in metadata["inputs"]] == [
         *(("age", "FP64"), ("marker", "FP64"), ("smoker", "BYTES"), ("site", "BYTES"))
     ]
-    assert [each["name"] for each in metadata["outputs"]] == ["predict", "predict_proba", "prediction_set", "warnings"]
+    assert [each["name"] for each in metadata["outputs"]] == [
+        "predict",
+        "predict_proba",
+        "prediction_set",
+        "warnings",
+    ]
     assert get("/models/mixed/ready") == get(f"/models/mixed/versions/{version}/ready")
     assert get("/models/mixed/ready") == {"name": "mixed", "ready": True}
 
@@ -61,23 +74,36 @@ def test_every_layout_gives_the_answers_of_predict(server, benign):
         [tensor([record[name] for record in records], [2], name=name) for name in reversed(benign)],
         [tensor([[record[name]] for record in records], [2, 1], name=name) for name in benign],
     ):
-        reply = server.client.post(INFER, json={"id": "42", "model_name": "wisconsin", "inputs": inputs})
+        reply = server.client.post(
+            INFER, json={"id": "42", "model_name": "wisconsin", "inputs": inputs}
+        )
         assert (reply.json()["id"], reply.json()["model_name"]) == ("42", "wisconsin")
         assert outputs(reply) == {
             "predict": ["benign", "malignant"],
             "predict_proba": [share for row in native for share in row["probabilities"].values()],
-            "prediction_set": [label in row["prediction_set"] for row in native for label in row["probabilities"]],
+            "prediction_set": [
+                label in row["prediction_set"] for row in native for label in row["probabilities"]
+            ],
             "warnings": ["imputed:bare_nuclei", ""],
         }
 
 
 def test_parameters_and_chosen_outputs(server):
     record = server.example("costs") | {"marker": 1e6}
-    request = {"inputs": [tensor(list(record.values()), [4], "BYTES")], "outputs": [{"name": "interval"}]}
-    assert "row 0.marker" in server.client.post("/v2/models/costs/infer", json=request).json()["error"]
+    request = {
+        "inputs": [tensor(list(record.values()), [4], "BYTES")],
+        "outputs": [{"name": "interval"}],
+    }
+    assert (
+        "row 0.marker" in server.client.post("/v2/models/costs/infer", json=request).json()["error"]
+    )
     request["parameters"] = {"coverage": 0.5, "extrapolate": True}
-    native = server.client.post("/models/costs/predict", params=request["parameters"], json=record).json()
-    assert outputs(server.client.post("/v2/models/costs/infer", json=request)) == {"interval": native["interval"]}
+    native = server.client.post(
+        "/models/costs/predict", params=request["parameters"], json=record
+    ).json()
+    assert outputs(server.client.post("/v2/models/costs/infer", json=request)) == {
+        "interval": native["interval"]
+    }
 
 
 @pytest.mark.parametrize(
@@ -86,13 +112,27 @@ def test_parameters_and_chosen_outputs(server):
         ([], {}, "not an inference request"),
         ([tensor([1] * 8, (1, 8))], {}, "[rows, 9]"),
         ([tensor([], (0, 9))], {}, "no rows"),
-        *(([tensor(data)], {}, "does not match its shape") for data in ([1] * 8, [1] * 10, [[1] * 3] * 3, [])),
+        *(
+            ([tensor(data)], {}, "does not match its shape")
+            for data in ([1] * 8, [1] * 10, [[1] * 3] * 3, [])
+        ),
         ([tensor(None)], {}, "needs `data`"),
         ([tensor([1] * 9, datatype="FP128")], {}, "datatype"),
-        *(([tensor([1] * 8 + [cell])], {}, "row 0.mitoses: mitoses must be") for cell in (11, "5", True, [1], 10**400)),
+        *(
+            ([tensor([1] * 8 + [cell])], {}, "row 0.mitoses: mitoses must be")
+            for cell in (11, "5", True, [1], 10**400)
+        ),
         ([tensor([None] * 9)], {}, "Every feature is null"),
-        ([tensor([1], [1], name=name) for name in ("mitosis", "bare_nuclei")], {}, "Did you mean 'mitoses'?"),
-        ([tensor([1], [1], name=name) for name in ("mitoses", "bare_nuclei")], {}, "no tensor for the feature"),
+        (
+            [tensor([1], [1], name=name) for name in ("mitosis", "bare_nuclei")],
+            {},
+            "Did you mean 'mitoses'?",
+        ),
+        (
+            [tensor([1], [1], name=name) for name in ("mitoses", "bare_nuclei")],
+            {},
+            "no tensor for the feature",
+        ),
         ([tensor([1] * 9)], {"outputs": [{"name": "other"}]}, "predict_proba"),
         ([tensor([1] * 9)], {"parameters": {"coverage": 2}}, "coverage must be"),
     ],
@@ -103,10 +143,15 @@ def test_a_bad_request_says_why(server, inputs, more, says):
     assert says in reply.json()["error"]
 
 
-@pytest.mark.parametrize(("datatype", "code"), [("FP16", "e"), ("FP32", "f"), ("INT64", "q"), ("UINT8", "B")])
+@pytest.mark.parametrize(
+    ("datatype", "code"), [("FP16", "e"), ("FP32", "f"), ("INT64", "q"), ("UINT8", "B")]
+)
 def test_binary_tensors(server, benign, datatype, code):
     expected = outputs(server.client.post(INFER, json={"inputs": [tensor(list(benign.values()))]}))
-    assert outputs(post_binary(server, datatype, struct.pack(f"<9{code}", *benign.values()))) == expected
+    assert (
+        outputs(post_binary(server, datatype, struct.pack(f"<9{code}", *benign.values())))
+        == expected
+    )
 
 
 def test_broken_binary_tensors_are_refused(server):
@@ -118,17 +163,29 @@ def test_broken_binary_tensors_are_refused(server):
         post_binary(server, "FP64", ones[:-8] + struct.pack("<d", float("nan"))),
         post_binary(server, "BYTES", b"\xff\xff\xff\xffabc"),
         post_binary(server, "BYTES", b"\x01\0\0\0\xff" * 9),
-        *(post_binary(server, "FP64", ones, header_length=length) for length in ("-1", "9999", "ten", "3")),
+        *(
+            post_binary(server, "FP64", ones, header_length=length)
+            for length in ("-1", "9999", "ten", "3")
+        ),
     ):
         assert (reply.status_code, list(reply.json())) == (422, ["error"])
 
 
-@pytest.mark.skipif(not CLIENTS_PYTHON.exists(), reason="needs a venv with clients.txt: see .ci/run")
+@pytest.mark.skipif(
+    not CLIENTS_PYTHON.exists(), reason="needs a venv with clients.txt: see .ci/run"
+)
 @pytest.mark.parametrize("model", ["wdbc", "mixed", "costs"])
 def test_tritonclient_and_kserve_read_the_answers_of_predict(server, model):
-    near = server.client.post(f"/models/{model}/neighbors?k=10", json=server.example(model)).json()["neighbors"]
-    records = [server.example(model, -1), *(n["features"] for n in near if None not in n["features"].values())]
-    native = [server.client.post(f"/models/{model}/predict", json=record).json() for record in records]
+    near = server.client.post(f"/models/{model}/neighbors?k=10", json=server.example(model)).json()[
+        "neighbors"
+    ]
+    records = [
+        server.example(model, -1),
+        *(n["features"] for n in near if None not in n["features"].values()),
+    ]
+    native = [
+        server.client.post(f"/models/{model}/predict", json=record).json() for record in records
+    ]
     expected = {
         "predict": [row["prediction"] for row in native],
         "warnings": [";".join(warning["code"] for warning in row["warnings"]) for row in native],
@@ -137,10 +194,14 @@ def test_tritonclient_and_kserve_read_the_answers_of_predict(server, model):
         expected["interval"] = [row["interval"] for row in native]
     else:
         expected["predict_proba"] = [list(row["probabilities"].values()) for row in native]
-        expected["prediction_set"] = [[k in row["prediction_set"] for k in row["probabilities"]] for row in native]
+        expected["prediction_set"] = [
+            [k in row["prediction_set"] for k in row["probabilities"]] for row in native
+        ]
 
     command = [CLIENTS_PYTHON, Path(__file__).with_name("clients.py"), server.url, model]
-    done = subprocess.run(command, input=json.dumps(records), capture_output=True, text=True, timeout=180)
+    done = subprocess.run(
+        command, input=json.dumps(records), capture_output=True, text=True, timeout=180
+    )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert len(result["read"]) == (20 if model == "wdbc" else 12)

@@ -17,18 +17,26 @@ def post(server, request):
     """Posts a model's example with some changes, to each route that takes one record."""
 
     def send(model, query="", **changes):
-        return server.client.post(f"/models/{model}/{request.param}{query}", json=server.example(model) | changes)
+        return server.client.post(
+            f"/models/{model}/{request.param}{query}", json=server.example(model) | changes
+        )
 
     return send
 
 
 def test_key_order_and_the_spelling_of_a_number_change_nothing(server, benign):
     respelled = {name: float(value) for name, value in reversed(benign.items())}
-    assert server.client.post("/predict", json=respelled).text == server.client.post("/predict", json=benign).text
+    assert (
+        server.client.post("/predict", json=respelled).text
+        == server.client.post("/predict", json=benign).text
+    )
 
 
 def test_nulls_are_imputed_with_a_warning_each(post):
-    assert warnings(post("mixed", marker=None, site=None)) == [("imputed", "marker"), ("imputed", "site")]
+    assert warnings(post("mixed", marker=None, site=None)) == [
+        ("imputed", "marker"),
+        ("imputed", "site"),
+    ]
 
 
 def test_all_nulls_are_refused(post, benign):
@@ -56,7 +64,9 @@ def test_what_is_not_a_finite_number_is_refused_by_name(server, benign, value):
 
 @pytest.mark.parametrize("value", [0, 10.5])
 def test_a_declared_range_holds_even_when_extrapolating(post, value):
-    assert refusal(post("wisconsin", "?extrapolate=true", mitoses=value)) == [(["mitoses"], "out_of_range")]
+    assert refusal(post("wisconsin", "?extrapolate=true", mitoses=value)) == [
+        (["mitoses"], "out_of_range")
+    ]
 
 
 def test_a_little_beyond_the_training_data_is_a_warning(post):
@@ -76,14 +86,23 @@ def test_an_implausible_value_is_refused_unless_extrapolating(server, post, valu
 
 def test_unseen_categories_are_all_alike_and_warned_of(post):
     assert warnings(post("mixed", site="moon")) == [("unseen_category", "site")]
-    assert post("mixed", site="moon").text == post("mixed", site=7).text == post("mixed", site="\0").text
+    assert (
+        post("mixed", site="moon").text
+        == post("mixed", site=7).text
+        == post("mixed", site="\0").text
+    )
     assert post("mixed", site=" EAST ").text == post("mixed", site="east").text
 
 
 @pytest.mark.parametrize("kind", [None, "application/x-www-form-urlencoded", "text/plain"])
 def test_a_body_is_json_whatever_curl_calls_it(server, benign, kind):
     headers = {"Content-Type": kind} if kind else {}
-    assert server.client.post("/predict", content=json.dumps(benign), headers=headers).json()["prediction"] == "benign"
+    assert (
+        server.client.post("/predict", content=json.dumps(benign), headers=headers).json()[
+            "prediction"
+        ]
+        == "benign"
+    )
 
 
 BROKEN = {
@@ -101,7 +120,9 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("body", BROKEN.values(), ids=BROKEN)
-@pytest.mark.parametrize("path", ["/models/mixed/predict", "/predict/batch", "/v2/models/mixed/infer"])
+@pytest.mark.parametrize(
+    "path", ["/models/mixed/predict", "/predict/batch", "/v2/models/mixed/infer"]
+)
 def test_a_broken_body_gets_a_short_422(server, path, body):
     reply = server.client.post(path, content=body)
     assert reply.status_code == 422
@@ -111,7 +132,9 @@ def test_a_broken_body_gets_a_short_422(server, path, body):
 
 def test_a_lone_surrogate_is_an_unseen_category(server):
     body = json.dumps(server.example("mixed") | {"site": "\ud800"})
-    assert warnings(server.client.post("/models/mixed/predict", content=body)) == [("unseen_category", "site")]
+    assert warnings(server.client.post("/models/mixed/predict", content=body)) == [
+        ("unseen_category", "site")
+    ]
 
 
 def test_only_the_first_bad_rows_are_explained_in_full(server):
@@ -122,13 +145,18 @@ def test_only_the_first_bad_rows_are_explained_in_full(server):
         (server.client.post(path, json=[dict.fromkeys(names, -1e9)] * 4000), 30),
         (server.client.post(path, content=table, headers={"Content-Type": "text/csv"}), 3),
     ):
-        assert [len(row["error"]["detail"]) for row in reply.json()["results"]] == [named] * 20 + [1] * 3980
+        assert [len(row["error"]["detail"]) for row in reply.json()["results"]] == [named] * 20 + [
+            1
+        ] * 3980
 
 
 @pytest.mark.parametrize("site", ["west", "},{" * 20, "],[,"])
 def test_a_long_body_is_read_the_same_wherever_it_is_cut(server, site):
     record = server.example("mixed")
-    rows = [record | {"age": 20 + at % 60, "site": site if at > 6000 else "east"} for at in range(15_000)]
+    rows = [
+        record | {"age": 20 + at % 60, "site": site if at > 6000 else "east"}
+        for at in range(15_000)
+    ]
     pieces = [rows[at : at + 1000] for at in range(0, len(rows), 1000)]
 
     def results(batch):
@@ -136,19 +164,29 @@ def test_a_long_body_is_read_the_same_wherever_it_is_cut(server, site):
 
     expected = [row for piece in pieces for row in results(piece)]
     assert results(rows) == expected
-    for data in [list(row.values()) for row in rows], [cell for row in rows for cell in row.values()]:
+    for data in (
+        [list(row.values()) for row in rows],
+        [cell for row in rows for cell in row.values()],
+    ):
         tensor = {"name": "x", "shape": [len(rows), 4], "datatype": "BYTES", "data": data}
-        shares = server.client.post("/v2/models/mixed/infer", json={"inputs": [tensor]}).json()["outputs"][1]["data"]
+        shares = server.client.post("/v2/models/mixed/infer", json={"inputs": [tensor]}).json()[
+            "outputs"
+        ][1]["data"]
         assert shares == [share for row in expected for share in row["probabilities"].values()]
 
 
 def test_a_syntax_error_late_in_a_long_body_is_placed_rightly(server, benign):
     body = "[" + ",\n".join([json.dumps(benign)] * 5000) + ",\n{]"
-    assert "line 5001, column 2" in server.client.post("/predict/batch", content=body).json()["detail"][0]["msg"]
+    assert (
+        "line 5001, column 2"
+        in server.client.post("/predict/batch", content=body).json()["detail"][0]["msg"]
+    )
 
 
 def test_a_reply_that_warnings_would_swell_is_refused(server):
     first, *others = server.example("wdbc").items()
     table = ",".join(dict([first, *others])) + f"\n{first[1]}{',' * len(others)}" * 50_000
-    reply = server.client.post("/models/wdbc/predict/batch", content=table, headers={"Content-Type": "text/csv"})
+    reply = server.client.post(
+        "/models/wdbc/predict/batch", content=table, headers={"Content-Type": "text/csv"}
+    )
     assert (reply.status_code, "The reply would pass" in reply.text) == (413, True)

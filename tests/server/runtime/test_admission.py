@@ -12,7 +12,12 @@ MEGABYTE = 2**20
 
 @pytest.fixture(scope="module")
 def small(trained):
-    limits = {"max_body_bytes": MEGABYTE, "max_waiting_bytes": MEGABYTE, "max_batch_rows": 3, "max_neighbors": 5}
+    limits = {
+        "max_body_bytes": MEGABYTE,
+        "max_waiting_bytes": MEGABYTE,
+        "max_batch_rows": 3,
+        "max_neighbors": 5,
+    }
     with serving(trained, **limits) as running:
         yield running
 
@@ -35,7 +40,9 @@ def test_the_body_limit_is_exact_and_keeps_the_error_shape(small, path, chunked)
     assert "1,048,576 bytes" in reply.text
 
 
-@pytest.mark.parametrize("headers", [{}, {"Content-Length": str(1024 * MEGABYTE)}], ids=["chunked", "declared"])
+@pytest.mark.parametrize(
+    "headers", [{}, {"Content-Length": str(1024 * MEGABYTE)}], ids=["chunked", "declared"]
+)
 def test_a_gigabyte_is_refused_without_being_held(server, headers):
     process, peak = psutil.Process(server.process.pid), [0]
 
@@ -65,13 +72,20 @@ def test_the_row_limit_holds_for_every_format(small, benign, rows, status):
 
 def test_a_hundred_thousand_bad_rows_get_a_short_error(server):
     reply = server.client.post("/predict/batch", json=[{}] * 100_000)
-    assert (reply.status_code, "50,000 rows" in reply.text, len(reply.content) < 200) == (413, True, True)
+    assert (reply.status_code, "50,000 rows" in reply.text, len(reply.content) < 200) == (
+        413,
+        True,
+        True,
+    )
 
 
 def test_the_neighbour_limit(small, benign):
     assert len(small.client.post("/neighbors?k=5", json=benign).json()["neighbors"]) == 5
     assert len(small.client.post("/neighbors", json=benign).json()["neighbors"]) <= 5
-    assert small.client.post("/neighbors?k=6", json=benign).json()["detail"][0]["msg"] == "k may be at most 5."
+    assert (
+        small.client.post("/neighbors?k=6", json=benign).json()["detail"][0]["msg"]
+        == "k may be at most 5."
+    )
 
 
 def test_large_work_is_turned_away_while_too_much_waits_and_single_records_are_not(small, benign):
@@ -104,7 +118,11 @@ def test_a_stalled_upload_gets_408(impatient):
 
 @pytest.mark.parametrize(
     "sent",
-    [b"", b"GET /health HTTP/1.1\r\nHo", b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"],
+    [
+        b"",
+        b"GET /health HTTP/1.1\r\nHo",
+        b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n",
+    ],
     ids=["nothing", "half a header", "no body"],
 )
 def test_a_request_that_never_arrives_is_dropped(impatient, sent):

@@ -1,19 +1,31 @@
+import gc
 import json
 import os
 import signal
 import subprocess
 import sys
+import weakref
 
+import numpy as np
+import psutil
 import pytest
 
 import nearkin
+from nearkin.artifact import save
 from server.traffic import log_entries, put, started_workers, traffic
 from support import run_cli, serving, wait_until
+from synthetic import dataset, fit
 
 BORDERLINE = dict.fromkeys(
     (
         *("clump_thickness", "uniformity_cell_size", "uniformity_cell_shape", "marginal_adhesion"),
-        *("single_epithelial_cell_size", "bare_nuclei", "bland_chromatin", "normal_nucleoli", "mitoses"),
+        *(
+            "single_epithelial_cell_size",
+            "bare_nuclei",
+            "bland_chromatin",
+            "normal_nucleoli",
+            "mitoses",
+        ),
     ),
     3,
 )
@@ -102,7 +114,9 @@ def test_a_killed_worker_is_replaced_by_one_that_serves_the_same(folder_with, tr
         wait_until(lambda: len(started_workers(server)) == 2, 120)
         put(folder / "wisconsin.joblib", (trained / "wisconsin.joblib").read_bytes())
         put(folder / "mixed.joblib", b"gone bad")
-        wait_until(lambda: len(errors(server)) == 2 and server.log.count('"model": "wisconsin"') == 2)
+        wait_until(
+            lambda: len(errors(server)) == 2 and server.log.count('"model": "wisconsin"') == 2
+        )
         before = server.client.get("/models", headers={"Connection": "close"}).json()
         for pid in started_workers(server):
             os.kill(pid, signal.SIGKILL)
@@ -128,10 +142,57 @@ main(sys.argv[1:])
 def test_training_killed_while_saving_leaves_the_old_model_whole(tmp_path, versions):
     (content, answer), path = versions[0], tmp_path / "wisconsin.joblib"
     put(path, content)
-    options = "--k", "3", "--distance", "euclidean", "--weights", "uniform", "--models-dir", tmp_path
+    options = (
+        "--k",
+        "3",
+        "--distance",
+        "euclidean",
+        "--weights",
+        "uniform",
+        "--models-dir",
+        tmp_path,
+    )
     done = subprocess.run([sys.executable, "-c", DIES_WHILE_SAVING, "train", *options], timeout=180)
     (draft,) = set(tmp_path.iterdir()) - {path}
     assert (done.returncode, draft.stat().st_size > 0) == (-signal.SIGKILL, True)
     assert path.read_bytes() == content
     with serving(tmp_path) as server:
         assert server.client.post("/predict", json=BORDERLINE).json() == answer
+
+
+def test_a_used_model_is_freed_without_the_garbage_collector(trained):
+    """A server's collector is frozen and seldom runs, so any cycle would keep a model for ever."""
+    gc.disable()
+    try:
+        model = nearkin.load(trained / "mixed.joblib")
+        records = [{"age": 50, "marker": None, "smoker": "no", "site": "moon"}, {"age": "x"}]
+        model.predict(records)
+        model.neighbors(records)
+        parts = [model, model.fitted.dataset.values, *vars(model).values()]
+        references = [weakref.ref(part) for part in parts if hasattr(part, "__weakref__")]
+        references.append(weakref.ref(parts[1]))
+        del model, parts
+        assert [each() for each in references if each() is not None] == []
+    finally:
+        gc.enable()
+
+
+def test_memory_is_flat_over_fifty_reloads(tmp_path):
+    values = np.random.default_rng(0).normal(size=(10_000, 60))
+    model = fit(dataset(values, values[:, 0], labels=None), ks=(3,), distances=("euclidean",))
+    path = tmp_path / "large.joblib"
+    save(model.fitted, path)
+    content = path.read_bytes()
+    record = model.schema.format(values[0]) | {"x1": None}
+    sizes = []
+    with serving(tmp_path, reload_seconds=0.02) as server:
+        for turn in range(1, 51):
+            put(path, content)
+            wait_until(lambda turn=turn: server.log.count("Serving a model") >= turn)
+            for route in "predict", "neighbors":
+                server.client.post(f"/{route}", json=record).raise_for_status()
+            assert server.client.post("/predict", json=record | {"x0": 1e9}).status_code == 422
+            server.client.get("/models/large/map").raise_for_status()
+            sizes.append(psutil.Process(server.process.pid).memory_info().rss)
+    # One model in memory is about three times its file.
+    assert np.median(sizes[-10:]) - np.median(sizes[10:20]) < 6 * len(content)

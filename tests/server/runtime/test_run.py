@@ -34,8 +34,14 @@ def is_listening(server):
 def test_an_empty_folder_gets_the_bundled_models_first(tmp_path):
     with serving(tmp_path / "new") as server:
         assert "the bundled ones are trained first" in server.log.splitlines()[0]
-        assert [model["name"] for model in server.client.get("/models").json()["models"]] == ["wdbc", "wisconsin"]
-        assert server.client.post("/predict", json=server.example("wisconsin")).json()["prediction"] == "benign"
+        assert [model["name"] for model in server.client.get("/models").json()["models"]] == [
+            "wdbc",
+            "wisconsin",
+        ]
+        assert (
+            server.client.post("/predict", json=server.example("wisconsin")).json()["prediction"]
+            == "benign"
+        )
 
 
 def test_it_starts_with_nowhere_to_cache_kernels(folder_with, tmp_path, monkeypatch):
@@ -46,7 +52,10 @@ def test_it_starts_with_nowhere_to_cache_kernels(folder_with, tmp_path, monkeypa
     monkeypatch.setenv("NUMBA_DEBUG_CACHE", "1")
     monkeypatch.setenv("NUMBA_OPT", "0")  # Compiles sooner.
     with serving(folder_with("wisconsin")) as server:
-        assert server.client.post("/predict", json=server.example("wisconsin")).json()["prediction"] == "benign"
+        assert (
+            server.client.post("/predict", json=server.example("wisconsin")).json()["prediction"]
+            == "benign"
+        )
         assert "[cache]" not in server.log
 
 
@@ -55,12 +64,16 @@ def test_a_flipped_bit_stops_the_start_before_any_worker_runs(folder_with):
     content = bytearray(path.read_bytes())
     content[content.index(b"\0\0\0\0\0\0\x24\x40") + 6] ^= 1  # A stored 10.0.
     path.write_bytes(content)
-    assert "wisconsin.joblib was altered or damaged" in failure_to_start(path.parent, "--workers", "2")
+    assert "wisconsin.joblib was altered or damaged" in failure_to_start(
+        path.parent, "--workers", "2"
+    )
 
 
 def test_a_wrong_default_or_a_port_in_use_is_one_line(server, trained):
     assert "Did you mean 'mixed'?" in failure_to_start(trained, "--default", "mixd")
-    assert "Address already in use" in failure_to_start(trained, "--port", str(urlsplit(server.url).port))
+    assert "Address already in use" in failure_to_start(
+        trained, "--port", str(urlsplit(server.url).port)
+    )
 
 
 def test_a_bad_setting_is_named(monkeypatch):
@@ -70,7 +83,9 @@ def test_a_bad_setting_is_named(monkeypatch):
 
 
 def test_every_setting_is_documented():
-    documented = re.findall(r"^\| `NEARKIN_(\w+)`", (ROOT / "docs" / "deployment.md").read_text(), re.MULTILINE)
+    documented = re.findall(
+        r"^\| `NEARKIN_(\w+)`", (ROOT / "docs" / "deployment.md").read_text(), re.MULTILINE
+    )
     assert documented == [name.upper() for name in Settings.model_fields]
 
 
@@ -96,7 +111,9 @@ def test_sigterm_finishes_a_begun_request_and_gives_up_on_a_stalled_one(trained,
         assert "Traceback" not in server.log
 
 
-def test_counters_add_up_across_workers_and_start_from_nothing(trained, benign, tmp_path, monkeypatch):
+def test_counters_add_up_across_workers_and_start_from_nothing(
+    trained, benign, tmp_path, monkeypatch
+):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serving(trained, "--workers", 2) as server:
         wait_until(lambda: len(started_workers(server)) == 2, 120)
@@ -108,7 +125,9 @@ def test_counters_add_up_across_workers_and_start_from_nothing(trained, benign, 
             try:
                 server.client.post("/predict", json=benign | {"bare_nuclei": None})
                 server.client.post("/predict", json=benign | {"mitoses": 11})
-                server.client.post("/predict/batch", json=[benign, malignant, benign | {"made_up": 1}])
+                server.client.post(
+                    "/predict/batch", json=[benign, malignant, benign | {"made_up": 1}]
+                )
                 server.client.get("/health")
             finally:
                 resting.resume()
@@ -132,3 +151,14 @@ def test_workers_end_when_their_parent_is_killed(trained, tmp_path, monkeypatch)
     with serving(trained, "--workers", 2) as server:
         server.process.kill()
         wait_until(lambda: not is_listening(server), 120)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP], ids=lambda how: how.name)
+def test_other_signals_stop_every_worker_and_leave_no_copy(trained, tmp_path, monkeypatch, how):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with serving(trained, "--workers", 2) as server:
+        wait_until(lambda: len(started_workers(server)) == 2, 120)
+        server.process.send_signal(how)
+        assert server.process.wait(60) == 0
+        assert not any(map(psutil.pid_exists, started_workers(server)))
+    assert list(tmp_path.glob("nearkin-*")) == []

@@ -1,6 +1,7 @@
 import datetime
 import random
 import sys
+from decimal import Decimal
 
 import openpyxl
 import pyarrow as pa
@@ -10,13 +11,18 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 from nearkin.errors import TableError
+from nearkin.schema.categorical import Categorical
 from nearkin.schema.feature import Feature
+from nearkin.schema.records import Schema
+from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import RecordReader
 
-CLEAN = "size,town,age,label\n1.5,Köln,30,sick\n-2.25,Bonn,41,well\n3,Köln,?,well\n4.5,Bonn,30,sick\n"
+CLEAN = (
+    "size,town,age,label\n1.5,Köln,30,sick\n-2.25,Bonn,41,well\n3,Köln,?,well\n4.5,Bonn,30,sick\n"
+)
 VALUES = [[1.5, 1, 30], [-2.25, 0, 41], [3, 1, nan], [4.5, 0, 30]]
-FEATURES = (Feature("size"), Feature("town", ("Bonn", "Köln")), Feature("age"))
+FEATURES = (Feature("size"), Feature("town", Categorical(("Bonn", "Köln"))), Feature("age"))
 GRID = [
     ["size", "town", "age", "label"],
     [1.5, "Köln", 30, "sick"],
@@ -33,7 +39,9 @@ FORMS = {
     "runs of spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n "),
     "decimal commas": EUROPEAN,
     "decimal commas and spaces": EUROPEAN.replace(";", " "),
-    "quoted decimal commas": "".join('"' + line.replace(";", '","') + '"\n' for line in EUROPEAN.split()),
+    "quoted decimal commas": "".join(
+        '"' + line.replace(";", '","') + '"\n' for line in EUROPEAN.split()
+    ),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),
@@ -59,9 +67,9 @@ def assert_reads_as_clean(load, path):
     assert_array_equal(dataset.values, VALUES)
     assert dataset.target.labels == ("sick", "well")
     assert dataset.outcomes.tolist() == [0, 1, 1, 0]
-    with open_table(path, ReadOptions(), ["size", "town", "age"]) as table:
+    with open_table(path, ReadOptions(), Expected(features=["size", "town", "age"])) as table:
         (chunk,) = table.chunks()
-        assert_array_equal(RecordReader(table, FEATURES).read(chunk).values, VALUES)
+        assert_array_equal(RecordReader(table, Schema(FEATURES)).read(chunk).values, VALUES)
         assert table.progress == 1
     return dataset
 
@@ -83,7 +91,9 @@ def test_a_resaved_file_reads_as_the_clean_one(load, tmp_path, form):
     content, path = FORMS[form], tmp_path / "form.txt"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     dataset = assert_reads_as_clean(load, path)
-    assert any("Skipped" in note for note in dataset.notes) == ("title" in form or "sep line" in form)
+    assert any("Skipped" in note for note in dataset.provenance.notes) == (
+        "title" in form or "sep line" in form
+    )
 
 
 @pytest.mark.parametrize("separator", [" ", ";", "\t"])
@@ -99,10 +109,12 @@ def test_another_encoding_can_be_named(load):
 
 def test_data_on_a_later_sheet_is_found_and_reported(load, tmp_path):
     legend = [["column", "meaning"], *[[name, "text"] for name in GRID[0] * 5]]
-    path = workbook(tmp_path, (3, 2), Cover=[["Study"]], Empty=[], Legend=legend, Data=[["Title"], [], *GRID])
+    path = workbook(
+        tmp_path, (3, 2), Cover=[["Study"]], Empty=[], Legend=legend, Data=[["Title"], [], *GRID]
+    )
     dataset = assert_reads_as_clean(load, path)
-    assert "Read sheet 'Data' and skipped 'Cover', 'Empty', 'Legend'" in dataset.notes[0]
-    assert dataset.left_out == {}
+    assert "Read sheet 'Data' and skipped 'Cover', 'Empty', 'Legend'" in dataset.provenance.notes[0]
+    assert dataset.provenance.left_out == {}
     assert len(load(path, sheet="data").values) == 4
     with pytest.raises(TableError, match=r"no sheet 'Dta'. Did you mean 'Data'"):
         load(path, sheet="Dta")
@@ -123,7 +135,7 @@ def test_dates_and_booleans_in_a_workbook(load, tmp_path):
         [datetime.datetime(2024, 1, 3, 9), 6, False],
     ]
     dataset = load(workbook(tmp_path, Data=rows))
-    assert dataset.left_out == {"seen": "dates or times"}
+    assert dataset.provenance.left_out == {"seen": "dates or times"}
     assert dataset.target.labels == ("FALSE", "TRUE")
 
 
@@ -170,7 +182,11 @@ def test_damaged_files_give_a_message(load, parquet, tmp_path):
         (CLEAN + CLEAN, {}, "header is repeated on line 6"),
         ("x,X,x,label\n1,2,3,a\n", {}, "Columns 1 and 3 are both named 'x'"),
         (CLEAN + "1," + "a" * 200_000 + ",3,well\n", {}, "Line 6 has a cell longer than the limit"),
-        ("x," * 10_000 + "label\n" + "1," * 10_000 + "a\n", {}, "10,001 columns and the limit is 10,000"),
+        (
+            "x," * 10_000 + "label\n" + "1," * 10_000 + "a\n",
+            {},
+            "10,001 columns and the limit is 10,000",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -186,3 +202,26 @@ def test_paths_that_are_not_files(load, tmp_path):
         load(tmp_path / "absent.csv")
     with pytest.raises(TableError, match="Cannot read"):
         load(tmp_path / ("long" * 100))
+
+
+def test_a_stored_number_is_never_reread_as_text(load, tmp_path):
+    grid = [["dose", "note", "label"], [1.015, "1,2", "a"], [2.125, "3,4", "b"]]
+    columns = {name: cells for name, *cells in zip(*grid, strict=True)}
+    pq.write_table(pa.table(columns), tmp_path / "table.parquet")
+    for path in tmp_path / "table.parquet", workbook(tmp_path, Data=grid):
+        assert load(path).values[:, 0].tolist() == [1.015, 2.125]
+    one_column = [["dose", "label"], [1.015, "a"], ["1,2", "b"], ["1.234,5", "a"]]
+    assert load(workbook(tmp_path, Data=one_column)).values[:, 0].tolist() == [1.015, 1.2, 1234.5]
+
+
+def test_parquet_numbers_of_every_type_keep_their_digits(load, tmp_path):
+    columns = {
+        "single": pa.array([17.99, nan, None], pa.float32()),
+        "decimal": pa.array([Decimal("1.015"), None, Decimal("2.675")]),
+        "whole": pa.array([7, None, 9], pa.int8()),
+        "label": [1.0, 0.0, 1.0],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "table.parquet")
+    dataset = load(tmp_path / "table.parquet")
+    assert_array_equal(dataset.values, [[17.99, 1.015, 7], [nan, nan, nan], [nan, 2.675, 9]])
+    assert dataset.target.labels == ("0", "1")

@@ -4,20 +4,32 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearkin.schema.feature import Feature
-from nearkin.tables.formats.plain_csv import plain_numbers
+from nearkin.schema.records import Schema
+from nearkin.tables.formats.plain_csv import read_plain_csv
+from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import RecordReader
 
-FEATURES = [Feature("a"), Feature("b")]
-NUMBERS = st.floats(allow_nan=False, allow_infinity=False).map(repr) | st.integers().map(str) | st.just("1.234")
+SCHEMA = Schema((Feature("a"), Feature("b")), missing_tokens=("9.97e36", "0"))
+NUMBERS = (
+    st.floats(allow_nan=False, allow_infinity=False).map(repr)
+    | st.integers().map(str)
+    | st.sampled_from(["1.234", "9.97e36"])
+)
 
 
-@given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1), st.sampled_from(["\n", "\r\n"]), st.sampled_from([",", ", "]))
+@given(
+    st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([",", ", "]),
+)
 def test_the_shortcut_gives_what_the_reader_gives(rows, end, comma):
     body = end.join(["a,b", *map(comma.join, rows), ""]).encode()
-    with open_table(body, ReadOptions(), ["a", "b"]) as table:
+    with open_table(body, ReadOptions(), Expected(features=SCHEMA.names)) as table:
         (chunk,) = table.chunks()
-        np.testing.assert_array_equal(plain_numbers(body, FEATURES), RecordReader(table, FEATURES).read(chunk).values)
+        np.testing.assert_array_equal(
+            read_plain_csv(body, SCHEMA), RecordReader(table, SCHEMA).read(chunk).values
+        )
 
 
 @pytest.mark.parametrize(
@@ -37,4 +49,4 @@ def test_the_shortcut_gives_what_the_reader_gives(rows, end, comma):
     ],
 )
 def test_anything_else_is_left_to_the_reader(body):
-    assert plain_numbers(body, FEATURES) is None
+    assert read_plain_csv(body, SCHEMA) is None

@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from nearkin.errors import TableError
-from nearkin.tables.dataset import Roles, load_dataset
+from nearkin.tables.dataset import load_dataset
 from nearkin.tables.infer import column
+from nearkin.tables.infer.roles import Roles
 from nearkin.tables.reader import ReadOptions
 
 ROWS = range(40)
@@ -16,7 +17,9 @@ LABELS = ["a", "b"] * 20
 
 def table(**columns):
     columns = {**columns, "x": columns.get("x", X), "label": columns.get("label", LABELS)}
-    return "".join(",".join(map(str, row)) + "\n" for row in [columns, *zip(*columns.values(), strict=True)])
+    return "".join(
+        ",".join(map(str, row)) + "\n" for row in [columns, *zip(*columns.values(), strict=True)]
+    )
 
 
 def names(dataset):
@@ -43,7 +46,7 @@ def names(dataset):
 def test_columns_that_say_nothing_are_left_out(load, name, cells, reason):
     dataset = load(table(**{name: cells}))
     assert names(dataset) == ["x"]
-    assert reason in dataset.left_out[name]
+    assert reason in dataset.provenance.left_out[name]
     assert dataset.ids is None
 
 
@@ -71,7 +74,9 @@ def test_the_only_feature_of_a_small_table_stays(load, x):
 def test_a_long_first_column_without_a_header_is_an_id_unless_it_follows_another(load):
     sizes = random.Random(0).sample(range(100_000, 900_000), 200)
     unrelated = "".join(f"{size},{row % 7},{'ab'[row % 2]}\n" for row, size in enumerate(sizes))
-    related = "".join(f"{size},{row % 7},{'ab'[size > 500_000]}\n" for row, size in enumerate(sizes))
+    related = "".join(
+        f"{size},{row % 7},{'ab'[size > 500_000]}\n" for row, size in enumerate(sizes)
+    )
     assert names(load(unrelated, "c3", header=False)) == ["c2"]
     assert names(load(related, "c3", header=False)) == ["c1", "c2"]
 
@@ -98,7 +103,9 @@ def test_stray_text_is_placed_and_not_repeated(load, content, place):
     assert "secret" not in str(caught.value)
 
 
-@pytest.mark.parametrize("content", ["5.1,3.5,secret\n4.9,3.0,b\n4,3,secret\n", "low,secret\nhigh,secret\nlow,b\n"])
+@pytest.mark.parametrize(
+    "content", ["5.1,3.5,secret\n4.9,3.0,b\n4,3,secret\n", "low,secret\nhigh,secret\nlow,b\n"]
+)
 @pytest.mark.parametrize("target", [None, "c2", "secret"])
 def test_a_file_without_a_header_suggests_the_option(load, content, target):
     with pytest.raises(TableError, match="--no-header") as caught:
@@ -116,7 +123,7 @@ def test_labels_merge_under_their_commonest_spelling_in_any_row_order(load):
     for order in labels, labels[::-1]:
         dataset = load(table(x=X[:6], label=order))
         assert dataset.target.labels == ("None", "sick", "WELL")
-        assert "merged" in dataset.notes[0]
+        assert "merged" in dataset.provenance.notes[0]
 
 
 @pytest.mark.parametrize("labels", [("no", "yes"), ("F", "T"), ("2", "10"), ("01", "02")])
@@ -134,7 +141,7 @@ def test_ids_are_kept_as_typed_and_blank_ones_are_unique(load):
 
 def test_rows_without_a_target_are_skipped_and_counted(load):
     dataset = load("k,c,label\np,u,a\nq,gone,\nr,v,b\ns,u,?\n", id="k")
-    assert dataset.notes == ("Skipped 2 rows without a target.",)
+    assert dataset.provenance.notes == ("Skipped 2 rows without a target.",)
     assert (dataset.row_numbers, dataset.ids) == ([1, 3], ["p", "r"])
     assert dataset.features[0].categories == ("u", "v")
 
@@ -157,7 +164,7 @@ def test_column_options_ignore_case_and_spacing(load):
     content = table(**{"Zip Code": [10, 9] * 20, "Shoe_Size": X})
     dataset = load(content, " LABEL", categorical=("zip_code",), ignore=("shoe size",))
     assert dataset.features[0].categories == ("9", "10")
-    assert dataset.left_out == {"Shoe_Size": "given to --ignore"}
+    assert dataset.provenance.left_out == {"Shoe_Size": "given to --ignore"}
 
 
 @pytest.mark.parametrize(
@@ -177,7 +184,11 @@ def test_column_options_ignore_case_and_spacing(load):
             {},
             "more categories than the limit",
         ),
-        (table(x=[1] * 1001, label=[f"k{n}" for n in range(1001)]), {}, "more classes than the limit"),
+        (
+            table(x=[1] * 1001, label=[f"k{n}" for n in range(1001)]),
+            {},
+            "more classes than the limit",
+        ),
     ],
     ids=range(11),
 )
@@ -204,8 +215,11 @@ def test_bundled_wisconsin():
     assert np.isnan(dataset.values).sum() == 16
     assert (dataset.target.labels, dataset.outcomes.sum()) == (("benign", "malignant"), 241)
     assert dataset.ids[0] == "1000025"
-    assert dataset.public and "Wolberg" in dataset.credit
-    assert all(feature.description and feature.declared == (1, 10) for feature in dataset.features)
+    assert dataset.provenance.public and "Wolberg" in dataset.provenance.credit
+    assert all(
+        feature.description and feature.kind.declared_range == (1, 10)
+        for feature in dataset.features
+    )
 
 
 def test_bundled_wdbc_names_its_labels():
@@ -245,7 +259,7 @@ def test_bundled_wdbc_names_its_labels():
 def test_public_files(load, shared_data, name, target, shape, left_out):
     header = not (target[0] == "c" and target[1:].isdigit())
     dataset = load(shared_data / name, target, header=header, missing=("-200",))
-    assert (dataset.values.shape, list(dataset.left_out)) == (shape, left_out)
+    assert (dataset.values.shape, list(dataset.provenance.left_out)) == (shape, left_out)
     assert (dataset.target.task == "regression") == (target in ("charges", "C6H6(GT)"))
     if not header:
         with pytest.raises(TableError, match="--no-header"):

@@ -12,7 +12,9 @@ def parsed(text):
     return list(csv.reader(io.StringIO(text, newline="")))
 
 
-@pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", '=A("b",1)', "-"])
+@pytest.mark.parametrize(
+    "cell", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", '=A("b",1)', "-"]
+)
 def test_a_formula_stays_text(cell):
     assert parsed(csv_text([["a", 1], [cell, 2]])) == [["a", "1"], ["'" + cell, "2"]]
 

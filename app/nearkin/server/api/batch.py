@@ -1,84 +1,128 @@
 """A batch from JSON or CSV to JSON or CSV, a block at a time."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from functools import partial
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import quote
 
-from starlette.responses import Response
+from fastapi import Response
+from msgspec import Raw, Struct
 
 from nearkin.errors import LimitError
+from nearkin.model.answers import Answers
 from nearkin.model.model import Model
-from nearkin.schema.feature import Records
-from nearkin.schema.parser import EXPLAINED_ROWS, check_rows
-from nearkin.server.api.options import PredictOptions
-from nearkin.server.responses import JSON, encode
+from nearkin.model.options import PredictOptions
+from nearkin.schema.cells import Cell
+from nearkin.schema.json_text import check_rows
+from nearkin.schema.records import EXPLAINED_ROWS, Records
+from nearkin.server.api.lean import StructResponse, encode
 from nearkin.server.service import Service
-from nearkin.tables.formats.plain_csv import plain_numbers
-from nearkin.tables.reader import Chunk, ReadOptions, Table, open_table
+from nearkin.tables.formats.plain_csv import read_plain_csv
+from nearkin.tables.layout.header import Expected
+from nearkin.tables.layout.table import Chunk, Table
+from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import RecordReader
 from nearkin.tables.write.results import result_header, result_lines
 
 _BLOCK_CELLS = 100_000
-# A warning is far longer than the empty cell that causes it, so the reply needs a limit of its own.
+_LEAST_BLOCK_WIDTH = 20  # A reply is wide even where its record is narrow.
+# A warning is far longer than the empty cell that causes it, so the reply has a limit of its own.
 _REPLY_PER_BODY = 4
 _LEAST_REPLY_LIMIT = 64 * 2**20
 
-Block = tuple[Records, Sequence[Sequence[Any]]]  # Records, and the input's columns to repeat in CSV.
+Result = TypeVar("Result")
 
 
-def answer_batch(
-    service: Service, model: Model, options: PredictOptions, reads_csv: bool, writes_csv: bool, body: bytes
-) -> Response:
-    max_rows = service.settings.max_batch_rows
-    max_reply = max(_REPLY_PER_BODY * service.settings.max_body_bytes, _LEAST_REPLY_LIMIT)
-    names, parts, size, refused = list[str](), list[bytes](), 0, 0
-    with ExitStack() as stack:
-        if reads_csv and not writes_csv and (numbers := plain_numbers(body, model.features)) is not None:
-            check_rows(len(numbers), max_rows)
-            blocks = _blocks(model.parser.numbers(numbers), model)
-        elif reads_csv:
-            open_body = partial(open_table, body, ReadOptions(), [feature.name for feature in model.features])
-            if max(body.count(b"\n"), body.count(b"\r")) > max_rows + 1:
-                # Read through first, so that a batch over the limit is neither answered nor counted.
-                with open_body() as table:
-                    deque(_chunks(table, max_rows), 0)
-            table = stack.enter_context(open_body())
-            names, blocks = table.names, _csv_blocks(table, model, max_rows)
-        else:
-            blocks = _blocks(model.parser.json_records(body, max_rows), model)
+class BatchReply(Struct, Generic[Result]):
+    """One result for each row, in order."""
+
+    results: list[Result]
+    model: str
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchRequest:
+    """All that a batch's request says, but for its body."""
+
+    model: Model
+    options: PredictOptions
+    reads_csv: bool
+    writes_csv: bool
+
+
+class _Block(NamedTuple):
+    records: Records
+    given: Sequence[Sequence[Cell]] = ()  # The input's columns, which CSV output repeats.
+
+
+def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Response:
+    model = request.model
+    settings = service.settings
+    max_reply = max(_REPLY_PER_BODY * settings.max_body_bytes, _LEAST_REPLY_LIMIT)
+    parts = []
+    size = refused = 0
+    with _read(request, body, settings.max_batch_rows) as (names, blocks):
         for records, given in blocks:
-            answers = service.answer(model, records, options)
-            for row in sorted(answers.problems)[max(0, EXPLAINED_ROWS - refused) :]:
-                answers.problems[row] = answers.problems[row][:1]
+            answers = service.answer(model, records, request.options)
+            _shorten_problems(answers, explained_rows=max(0, EXPLAINED_ROWS - refused))
             refused += len(answers.problems)
-            if writes_csv:
+            if request.writes_csv:
                 parts.append(result_lines(given, answers).encode())
             else:
-                parts.append((b"," if parts else b"") + encode(answers.results())[1:-1])
+                parts.append(encode(answers.replies())[1:-1])  # The items, without brackets.
             size += len(parts[-1])
             if size > max_reply:
-                raise LimitError(f"The reply would pass the limit of {max_reply:,} bytes. Send fewer rows at a time.")
+                raise LimitError(
+                    f"The reply would pass the limit of {max_reply:,} bytes. "
+                    "Send fewer rows at a time."
+                )
 
-    if writes_csv:
-        headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
-        return Response(b"".join([result_header(names, model.target).encode(), *parts]), 200, headers, "text/csv")
-    closing = encode({"model": model.name, "version": model.version})[1:]
-    return Response(b"".join([b'{"results":[', *parts, b"],", closing]), media_type=JSON)
-
-
-def _blocks(records: Records, model: Model) -> Iterator[Block]:
-    step = max(1, _BLOCK_CELLS // max(len(model.features), model.target.classes, 20))
-    for start in range(0, len(records.values), step):
-        problems = {row - start: found for row, found in records.problems.items() if start <= row < start + step}
-        yield Records(records.values[start : start + step], problems), ()
+    if not request.writes_csv:
+        return StructResponse(BatchReply(list(map(Raw, parts)), model.name, model.version))
+    content = b"".join([result_header(names, model.target).encode(), *parts])
+    headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
+    return Response(content, headers=headers, media_type="text/csv")
 
 
-def _csv_blocks(table: Table, model: Model, max_rows: int) -> Iterator[Block]:
-    reader = RecordReader(table, model.features, model.fitted.missing_tokens)
-    return ((reader.read(chunk), chunk.columns) for chunk in _chunks(table, max_rows))
+def _shorten_problems(answers: Answers, explained_rows: int) -> None:
+    for row in sorted(answers.problems)[explained_rows:]:
+        answers.problems[row] = answers.problems[row][:1]
+
+
+@contextmanager
+def _read(
+    request: BatchRequest, body: bytes, max_rows: int
+) -> Iterator[tuple[list[str], Iterator[_Block]]]:
+    """The names of the input's columns, if they are to be repeated, and its blocks."""
+    model = request.model
+    if not request.reads_csv:
+        yield [], _blocks(model.parser.parse_json_array(body, max_rows), model)
+        return
+    values = None if request.writes_csv else read_plain_csv(body, model.schema)
+    if values is not None:
+        check_rows(len(values), max_rows)
+        yield [], _blocks(Records(values), model)
+        return
+
+    expected = Expected(features=model.schema.names)
+    if max(body.count(b"\n"), body.count(b"\r")) > max_rows + 1:
+        # Read through first, so that a batch over the limit is neither answered nor counted.
+        with open_table(body, ReadOptions(), expected) as table:
+            for _ in _chunks(table, max_rows):
+                pass
+    with open_table(body, ReadOptions(), expected) as table:
+        reader = RecordReader(table, model.schema)
+        chunks = _chunks(table, max_rows)
+        yield table.names, (_Block(reader.read(chunk), chunk.columns) for chunk in chunks)
+
+
+def _blocks(records: Records, model: Model) -> Iterator[_Block]:
+    width = max(len(model.features), model.target.classes, _LEAST_BLOCK_WIDTH)
+    step = max(1, _BLOCK_CELLS // width)
+    for start in range(0, len(records), step):
+        yield _Block(records.block(start, start + step))
 
 
 def _chunks(table: Table, max_rows: int) -> Iterator[Chunk]:

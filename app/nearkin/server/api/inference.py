@@ -6,127 +6,161 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from starlette.requests import Request
-from starlette.responses import Response
+from fastapi import APIRouter, Request, Response
 
 from nearkin import __version__
-from nearkin.errors import Problem, RecordError
+from nearkin.errors import RecordError, RecordWarning
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
-from nearkin.server.api.lean import Route
-from nearkin.server.api.options import PredictOptions, read_options
+from nearkin.model.options import PredictOptions
+from nearkin.server.api.dependencies import ServedModel, TheService, service_and_model
+from nearkin.server.api.inference_types import (
+    InferReply,
+    InferRequest,
+    ModelMetadata,
+    ModelReady,
+    OutputTensor,
+    ReplyParameters,
+    ServerLive,
+    ServerMetadata,
+    ServerReady,
+    TensorMetadata,
+)
+from nearkin.server.api.lean import LeanRoute, StructResponse, encode
+from nearkin.server.api.options import read_options
 from nearkin.server.api.tensors import read_request
-from nearkin.server.responses import Refused, encode, json_response
+from nearkin.server.errors import Refused
 from nearkin.server.service import Service, is_quick
 
 _PROBLEMS_SHOWN = 5
+_MODEL = "/v2/models/{name}"
+_VERSION = "/v2/models/{name}/versions/{version}"
+
+router = APIRouter()
+lean_router = APIRouter(route_class=LeanRoute)
 
 
-class InferenceRoutes:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-
-    def routes(self) -> list[Route]:
-        models = "/v2/models/{name}", "/v2/models/{name}/versions/{version}"
-        return [
-            *(Route(f"{path}/infer", self.infer, methods=["POST"]) for path in models),
-            *(Route(f"{path}/ready", self.model_ready) for path in models),
-            *(Route(path, self.metadata) for path in models),
-            Route("/v2", self.server),
-            Route("/v2/health/live", self.live),
-            Route("/v2/health/ready", self.ready),
-        ]
-
-    async def server(self, _: Request) -> Response:
-        return json_response({"name": "nearkin", "version": __version__, "extensions": []})
-
-    async def live(self, _: Request) -> Response:
-        return json_response({"live": True})
-
-    async def ready(self, _: Request) -> Response:
-        self._service.check_ready()
-        return json_response({"ready": True})
-
-    async def model_ready(self, request: Request) -> Response:
-        return json_response({"name": self._model(request).name, "ready": True})
-
-    async def metadata(self, request: Request) -> Response:
-        model = self._model(request)
-        inputs = [
-            {"name": feature.name, "datatype": "BYTES" if feature.categories else "FP64", "shape": [-1]}
-            for feature in model.features
-        ]
-        outputs = list(output_tensors(model, -1).values())
-        return json_response(
-            {
-                "name": model.name,
-                "versions": [model.version],
-                "platform": "nearkin",
-                "inputs": inputs,
-                "outputs": outputs,
-            }
-        )
-
-    async def infer(self, request: Request) -> Response:
-        model = self._model(request)
-        work = partial(self._infer, model, request.headers.get("inference-header-content-length"))
-        return await self._service.intake.run(request, work, is_quick(model))
-
-    def _model(self, request: Request) -> Model:
-        model = self._service.model(request)
-        if request.path_params.get("version", model.version) != model.version:
-            raise Refused(404, f"That version is not being served. The current one is {model.version}.")
-        return model
-
-    def _infer(self, model: Model, header_length: str | None, body: bytes) -> Response:
-        request, records = read_request(body, header_length, model, self._service.settings.max_batch_rows)
-        given = msgspec.structs.asdict(request.parameters) if request.parameters else {}
-        options = read_options(PredictOptions, {k: v for k, v in given.items() if v is not None}, "parameters")
-        offered = output_tensors(model, len(records.values))
-        wanted = dict.fromkeys(output.name for output in request.outputs) if request.outputs else offered
-        if wanted.keys() - offered.keys():
-            raise Refused(422, f"The model's outputs are {', '.join(offered)}.", ("outputs",))
-
-        answers = self._service.answer(model, records, options)
-        if answers.problems:  # The protocol has no errors by row.
-            problems = (
-                Problem((f"row {row}", *problem.loc), problem.msg, problem.type)
-                for row in sorted(answers.problems)
-                for problem in answers.problems[row]
-            )
-            raise RecordError(list(islice(problems, _PROBLEMS_SHOWN)))
-        reply = {
-            "model_name": model.name,
-            "model_version": model.version,
-            "parameters": {"rows_with_warnings": len(answers.notices)},
-            "outputs": [offered[name] | {"data": _data(name, answers)} for name in wanted],
-        }
-        return json_response(reply if request.id is None else reply | {"id": request.id})
+@router.get("/v2")
+async def server_metadata() -> ServerMetadata:
+    """Open Inference: server metadata."""
+    return ServerMetadata(name="nearkin", version=__version__, extensions=[])
 
 
-def output_tensors(model: Model, rows: int) -> dict[str, dict[str, Any]]:
-    def tensor(name: str, datatype: str, *width: int) -> dict[str, Any]:
-        return {"name": name, "datatype": datatype, "shape": [rows, *width]}
+@router.get("/v2/health/live")
+async def live() -> ServerLive:
+    """Open Inference: liveness."""
+    return ServerLive(True)
 
+
+@router.get("/v2/health/ready")
+async def ready(service: TheService) -> ServerReady:
+    """Open Inference: readiness."""
+    service.check_ready()
+    return ServerReady(True)
+
+
+@router.get(_VERSION, response_model_exclude_none=True)
+@router.get(_MODEL, response_model_exclude_none=True)
+async def model_metadata(model: ServedModel) -> ModelMetadata:
+    """Open Inference: model metadata."""
+    inputs = [TensorMetadata(each.name, each.kind.tensor_datatype, [-1]) for each in model.features]
+    return ModelMetadata(
+        name=model.name,
+        versions=[model.version],
+        platform="nearkin",
+        inputs=inputs,
+        outputs=list(output_tensors(model, rows=-1).values()),
+    )
+
+
+@router.get(f"{_VERSION}/ready")
+@router.get(f"{_MODEL}/ready")
+async def model_ready(model: ServedModel) -> ModelReady:
+    """Open Inference: model readiness."""
+    return ModelReady(model.name, True)
+
+
+@lean_router.post(f"{_VERSION}/infer")
+@lean_router.post(f"{_MODEL}/infer")
+async def infer(request: Request) -> Response:
+    """Open Inference: predict."""
+    service, model = service_and_model(request)
+    header_length = request.headers.get("inference-header-content-length")
+    work = partial(_infer, service, model, header_length)
+    return await service.admission.run(request, work, quick=is_quick(model))
+
+
+def output_tensors(model: Model, rows: int) -> dict[str, TensorMetadata]:
+    """By name."""
     labels = model.target.labels
     if labels is None:
-        tensors = [tensor("predict", "FP64"), tensor("interval", "FP64", 2)]
-    else:
-        columns = {"parameters": {"labels": encode(labels).decode()}}
         tensors = [
-            tensor("predict", "BYTES"),
-            tensor("predict_proba", "FP64", len(labels)) | columns,
-            tensor("prediction_set", "BOOL", len(labels)) | columns,
+            TensorMetadata("predict", "FP64", [rows]),
+            TensorMetadata("interval", "FP64", [rows, 2]),
         ]
-    return {each["name"]: each for each in [*tensors, tensor("warnings", "BYTES")]}
+    else:
+        columns = {"labels": encode(labels).decode()}
+        tensors = [
+            TensorMetadata("predict", "BYTES", [rows]),
+            TensorMetadata("predict_proba", "FP64", [rows, len(labels)], columns),
+            TensorMetadata("prediction_set", "BOOL", [rows, len(labels)], columns),
+        ]
+    tensors.append(TensorMetadata("warnings", "BYTES", [rows]))
+    return {tensor.name: tensor for tensor in tensors}
 
 
-def _data(name: str, answers: Answers) -> Any:
-    if name == "warnings":
-        codes = [""] * len(answers.votes)
-        for row, notices in answers.notices.items():
-            codes[row] = ";".join(f"{each.code}:{each.feature}" if each.feature else each.code for each in notices)
+def _infer(service: Service, model: Model, header_length: str | None, body: bytes) -> Response:
+    max_rows = service.settings.max_batch_rows
+    request, records = read_request(body, header_length, model.schema, max_rows)
+    options = _options(request)
+    outputs = _requested_outputs(request, output_tensors(model, len(records)))
+    answers = service.answer(model, records, options)
+    if answers.problems:  # The protocol has no errors by row.
+        problems = (
+            problem.under(f"row {row}")
+            for row in sorted(answers.problems)
+            for problem in answers.problems[row]
+        )
+        raise RecordError(list(islice(problems, _PROBLEMS_SHOWN)))
+    reply = InferReply(
+        model_name=model.name,
+        model_version=model.version,
+        parameters=ReplyParameters(rows_with_warnings=len(answers.warnings)),
+        outputs=[OutputTensor(**vars(each), data=_data(each.name, answers)) for each in outputs],
+        id=request.id,
+    )
+    return StructResponse(reply)
+
+
+def _options(request: InferRequest) -> PredictOptions:
+    parameters = msgspec.structs.asdict(request.parameters) if request.parameters else {}
+    given = {name: value for name, value in parameters.items() if value is not None}
+    return read_options(given, PredictOptions, place="parameters")
+
+
+def _requested_outputs(
+    request: InferRequest, offered: dict[str, TensorMetadata]
+) -> list[TensorMetadata]:
+    names = dict.fromkeys(output.name for output in request.outputs or ()) or offered
+    if names.keys() - offered.keys():
+        raise Refused(422, f"The model's outputs are {', '.join(offered)}.", loc=("outputs",))
+    return [offered[name] for name in names]
+
+
+def _data(output: str, answers: Answers) -> list[Any]:
+    votes, winners, bounds = answers.predictions
+    if output == "warnings":
+        codes = [""] * len(answers)
+        for row, warnings in answers.warnings.items():
+            codes[row] = ";".join(map(_code, warnings))
         return codes
-    if name == "predict" and answers.labels:
-        return np.array(answers.labels, object)[answers.winners].tolist()
-    return (answers.bounds if name in ("interval", "prediction_set") else answers.votes).ravel().tolist()
+    if output == "predict" and answers.labels:
+        data = np.array(answers.labels, object)[winners]
+    else:
+        data = bounds if output in ("interval", "prediction_set") else votes
+    flat: list[Any] = data.ravel().tolist()
+    return flat
+
+
+def _code(warning: RecordWarning) -> str:
+    return f"{warning.code}:{warning.feature}" if warning.feature else warning.code

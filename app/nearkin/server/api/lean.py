@@ -1,21 +1,38 @@
-"""The kind of route that the app is made of."""
+"""The lean route, for predictions alone. Every other route is an ordinary FastAPI one."""
 
-from starlette import routing
-from starlette.requests import Request
+from typing import Any
+
+import msgspec
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
+encode = msgspec.json.Encoder().encode
 
-class Route(routing.Route):
-    """Calls an async `endpoint(request)` and nothing else.
 
-    A body's type comes from whichever model is being served, so FastAPI's typed parameters cannot describe
-    it, and resolving them costs more than a prediction.
+class LeanRoute(APIRoute):
+    """Calls an async `endpoint(request)` and nothing else, so no dependency runs. Middleware does.
+
+    A record's type comes from whichever model is being served, so FastAPI's typed parameters
+    cannot describe it, and resolving them costs more than a prediction.
     """
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["route"] = self  # For the counters.
-        if self.methods and scope["method"] in self.methods:
-            response = await self.endpoint(Request(scope, receive))
-            await response(scope, receive, send)
-        else:
+        if scope["method"] != "POST":
             await super().handle(scope, receive, send)
+            return
+        response = await self.endpoint(Request(scope, receive))
+        await response(scope, receive, send)
+
+
+class StructResponse(Response):
+    """A msgspec struct as JSON, without the general work on headers, which a prediction notices."""
+
+    def __init__(self, content: Any) -> None:
+        self.status_code = 200
+        self.background = None
+        self.body = encode(content)
+        self.raw_headers = [
+            (b"content-length", b"%d" % len(self.body)),
+            (b"content-type", b"application/json"),
+        ]

@@ -1,150 +1,124 @@
-"""JSON Schemas for the OpenAPI document: those of a model's records, and the fixed ones."""
+"""The parts of the OpenAPI document that differ from model to model."""
 
+from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
-import msgspec
+from nearkin.model.card import examples
+from nearkin.model.metrics import ClassificationMetrics, RegressionMetrics
+from nearkin.model.model import Model
+from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.model.replies import Classification, Neighbourhood, RefusedRow, Regression
+from nearkin.schema.kind import JsonSchema, JsonValue
+from nearkin.server.api.batch import BatchReply
+from nearkin.server.api.inference_types import InferReply
+from nearkin.server.api.json_schemas import (
+    Components,
+    array,
+    infer_request_schema,
+    option_schemas,
+    record_schema,
+    reference,
+)
+from nearkin.server.service import Service
+from nearkin.tables.write.csv_text import csv_text
 
-from nearkin.model import replies
-from nearkin.server.api.tensors import DATATYPES
-
-Schema = dict[str, Any]
-
-TEXT, NUMBER, WHOLE, FLAG = ({"type": name} for name in ("string", "number", "integer", "boolean"))
-_SCORE = {"type": ["number", "null"]}
-
-
-def ref(name: str) -> Schema:
-    return {"$ref": f"#/components/schemas/{name}"}
-
-
-def array(items: Schema, **more: Any) -> Schema:
-    return {"type": "array", "items": items, **more}
-
-
-def fields(**properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def or_null(schema: Schema) -> Schema:
-    return {"anyOf": [schema, {"type": "null"}]}
+Operation = dict[str, Any]
+Content = dict[str, Any]  # By media type.
 
 
-def record_schema(card: dict[str, Any]) -> Schema:
-    properties = {feature["name"]: _feature_schema(feature) for feature in card["features"]}
-    return {
-        "type": "object",
-        "description": "One value for each feature. null means not measured; at least one must be measured.",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-        "not": {"properties": {name: {"type": "null"} for name in properties}},
-    }
+class ModelOperations:
+    """What one model adds to each operation that FastAPI found."""
 
+    def __init__(self, model: Model, service: Service, components: Components) -> None:
+        self._model = model
+        self._service = service
+        self._components = components
+        self._examples = examples(model)
+        self._answer_type = Classification if model.target.labels else Regression
 
-def _feature_schema(feature: dict[str, Any]) -> Schema:
-    description = feature["description"]
-    if feature["type"] == "category":
-        return {
-            "type": ["string", "number", "boolean", "null"],
-            "description": f"{description} A category. One that is not listed is answered with a warning.".strip(),
-            "examples": list(feature["categories"]),
+    def describe(self, path: str) -> Operation:
+        """For a route's pattern, with or without a model's name. Most routes need nothing."""
+        describers = {
+            "/predict": self._predict,
+            "/neighbors": self._neighbors,
+            "/predict/batch": self._batch,
+            "/metrics": self._metrics,
+            "/infer": self._infer,
         }
-    if not feature["declared_range"]:
-        description += " The training data runs from {:.6g} to {:.6g}.".format(*feature["training_range"])
-    ends = zip(("minimum", "maximum"), feature["plausible_range"], strict=True)
-    return {"type": ["number", "null"], "description": description.strip()} | {k: v for k, v in ends if v is not None}
+        describer = describers.get(path.rpartition("}")[2])
+        return describer() if describer else {}
+
+    def _predict(self) -> Operation:
+        reply = json_content(self._components.of(self._answer_type))
+        return _post(self._record_body(), reply, option_schemas(PredictOptions))
+
+    def _neighbors(self) -> Operation:
+        options = option_schemas(NeighbourOptions)
+        options["k"]["maximum"] = self._service.most_neighbours(self._model)
+        reply = json_content(self._components.of(Neighbourhood))
+        return _post(self._record_body(), reply, options)
+
+    def _batch(self) -> Operation:
+        records = list(self._examples.values())
+        row = {"anyOf": [self._record, {"description": "Any other row gets an error of its own."}]}
+        rows = array(row, maxItems=self._service.settings.max_batch_rows)
+        table = csv_text([self._model.schema.names, *(list(each.values()) for each in records)])
+        text = {"type": "string"}
+        body = json_content(rows, example=records)
+        body["text/csv"] = {"schema": text, "example": table}
+
+        # msgspec cannot describe a union of two structs, so the items are put in here.
+        results = {"anyOf": list(map(self._components.of, (self._answer_type, RefusedRow)))}
+        narrowed = {"properties": {"results": array(results)}}
+        reply = json_content({"allOf": [self._components.of(BatchReply), narrowed]})
+        reply["text/csv"] = {"schema": text}
+        return _post(body, reply, option_schemas(PredictOptions))
+
+    def _metrics(self) -> Operation:
+        document = ClassificationMetrics if self._model.target.labels else RegressionMetrics
+        return _replying(json_content(reference(document.__name__)))
+
+    def _infer(self) -> Operation:
+        schema = infer_request_schema(self._model, self._service.settings.max_batch_rows)
+        named = {name: {"value": self._tensors(each)} for name, each in self._examples.items()}
+        reply = json_content(self._components.of(InferReply))
+        return _post(json_content(schema, examples=named), reply, options={})
+
+    @cached_property
+    def _record(self) -> JsonSchema:
+        name = "Record_" + quote(self._model.name).replace("%", ".")
+        return self._components.add(name, record_schema(self._model))
+
+    def _record_body(self) -> Content:
+        named = {name: {"value": record} for name, record in self._examples.items()}
+        return json_content(self._record, examples=named)
+
+    def _tensors(self, record: dict[str, JsonValue]) -> dict[str, Any]:
+        inputs = [
+            {
+                "name": feature.name,
+                "shape": [1],
+                "datatype": feature.kind.tensor_datatype,
+                "data": [record[feature.name]],
+            }
+            for feature in self._model.features
+        ]
+        return {"inputs": inputs}
 
 
-def tensor_request_schema(names: list[str], outputs: list[str], options: Schema, max_rows: int) -> Schema:
-    """JSON Schema cannot tie `data` to `shape`, or a place in `data` to a feature; the server checks those."""
-    rows, width = WHOLE | {"minimum": 1, "maximum": max_rows}, WHOLE | {"const": len(names)}
-    cell = {"type": ["number", "string", "boolean", "null"]}
-
-    def tensors(count: int, name: Schema, *shapes: list[Schema]) -> Schema:
-        tensor = fields(
-            name=name,
-            shape={"anyOf": [_sequence(shape) for shape in shapes]},
-            datatype={"enum": list(DATATYPES)},
-            data={"anyOf": [array(cell, minItems=1), array(array(cell, minItems=1), minItems=1)]},
-        )
-        return array(tensor, minItems=count, maxItems=count)
-
-    table = tensors(1, TEXT, [rows, width], [width if len(names) > 1 else rows])
-    columns = tensors(len(names), {"enum": names}, [rows], [rows, WHOLE | {"const": 1}])
-    return {
-        "type": "object",
-        "description": f"One [rows, {len(names)}] tensor in the order of the model's metadata, or one per feature "
-        "by name. `data` is row-major and fills `shape`. In BYTES, numbers may be text.",
-        "properties": {
-            "inputs": {"anyOf": [table, columns]},
-            "id": or_null(TEXT),
-            "parameters": or_null({"type": "object", "properties": {k: or_null(v) for k, v in options.items()}}),
-            "outputs": or_null(array(fields(name={"enum": outputs}))),
-        },
-        "required": ["inputs"],
-    }
+def json_content(schema: JsonSchema, **keywords: Any) -> Content:
+    return {"application/json": {"schema": schema, **keywords}}
 
 
-def _sequence(items: list[Schema]) -> Schema:
-    return {"type": "array", "prefixItems": items, "minItems": len(items), "maxItems": len(items)}
+def _replying(reply: Content) -> Operation:
+    return {"responses": {"200": {"description": "The answer.", "content": reply}}}
 
 
-def fixed_schemas() -> dict[str, Schema]:
-    kinds = replies.Classification, replies.Regression, replies.Neighbourhood, replies.RefusedRow
-    _, schemas = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
-    schemas["Neighbour"]["properties"]["features"] = {
-        "type": "object",
-        "additionalProperties": {"type": ["number", "string", "null"]},
-    }
-    summary = {
-        "name": TEXT,
-        "version": TEXT,
-        "task": TEXT,
-        "target": TEXT,
-        "labels": or_null(array(TEXT)),
-        "rows": WHOLE,
-    }
-    chosen = {"k": WHOLE, "distance": TEXT, "weights": TEXT}
-    tensor = {"name": TEXT, "datatype": TEXT, "shape": array(WHOLE)}
-    cv = fields(score=TEXT, scores=array(NUMBER), mean=NUMBER, std=NUMBER, by_k=array(fields(k=WHOLE)))
-    feature = fields(name=TEXT, type={"enum": ["number", "category"]}, description=TEXT, importance=NUMBER)
-
-    def metrics(holdout: Schema) -> Schema:
-        return fields(model=TEXT, version=TEXT, task=TEXT, **chosen, cv=or_null(cv), holdout=or_null(holdout))
-
-    def by_label(schema: Schema) -> Schema:
-        return {"type": "object", "additionalProperties": schema}
-
-    return schemas | {
-        "Models": fields(models=array(fields(**summary)), default=or_null(TEXT)),
-        "Card": fields(**summary, **chosen, source=TEXT, credit=TEXT, trained=TEXT, features=array(feature)),
-        "ClassificationMetrics": metrics(
-            fields(
-                rows=WHOLE,
-                **dict.fromkeys(("accuracy", "train_accuracy", "null_accuracy", "brier"), NUMBER),
-                **dict.fromkeys(("roc_auc", "sensitivity", "specificity"), _SCORE),
-                accuracy_interval=array(NUMBER),
-                roc_curve=or_null(fields(fpr=array(NUMBER), tpr=array(NUMBER))),
-                labels=array(TEXT),
-                confusion_matrix=array(array(WHOLE)),
-                per_class=by_label(fields(precision=_SCORE, recall=_SCORE, f1=_SCORE, support=WHOLE)),
-                coverage=fields(target=NUMBER, per_class=by_label(_SCORE), single_label=NUMBER),
-            )
-        ),
-        "RegressionMetrics": metrics(
-            fields(
-                rows=WHOLE,
-                **dict.fromkeys(("r2", "mae", "rmse", "null_r2", "null_mae", "null_rmse"), _SCORE),
-                coverage=fields(target=NUMBER, measured=NUMBER, mean_width=_SCORE),
-            )
-        ),
-        "TensorMetadata": fields(
-            name=TEXT,
-            versions=array(TEXT),
-            platform=TEXT,
-            inputs=array(fields(**tensor)),
-            outputs=array(fields(**tensor)),
-        ),
-        "TensorReply": fields(model_name=TEXT, model_version=TEXT, outputs=array(fields(**tensor, data=array({})))),
-        "TensorError": fields(error=TEXT),
-    }
+def _post(body: Content, reply: Content, options: dict[str, JsonSchema]) -> Operation:
+    parameters = [
+        {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
+        for name, schema in options.items()
+    ]
+    request = {"parameters": parameters, "requestBody": {"required": True, "content": body}}
+    return request | _replying(reply)

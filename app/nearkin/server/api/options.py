@@ -1,54 +1,58 @@
 """The options of a request, from its query string or from Open Inference parameters."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from fastapi import Request
 
 from nearkin.errors import did_you_mean, shorten
-from nearkin.server.responses import Refused
-
-Extrapolate = Annotated[bool, Meta(description="Answer implausible values too, with a warning.")]
-
-
-class PredictOptions(Struct, frozen=True):
-    coverage: (
-        Annotated[float, Meta(gt=0, lt=1, description="How often the set or interval should hold the truth.")] | None
-    ) = None
-    extrapolate: Extrapolate = False
-
-
-class NeighbourOptions(Struct, frozen=True):
-    k: Annotated[int, Meta(ge=1, description="How many records to list. Default: the model's k.")] | None = None
-    extrapolate: Extrapolate = False
-
+from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.server.errors import Refused
 
 Options = TypeVar("Options", PredictOptions, NeighbourOptions)
 
-_RULES = {"coverage": "a number above 0 and below 1", "extrapolate": "true or false", "k": "a whole number from 1"}
+_RULES = {
+    "coverage": "a number above 0 and below 1",
+    "extrapolate": "true or false",
+    "k": "a whole number from 1",
+}
 
 
-def read_options(kind: type[Options], given: Mapping[str, Any], place: str) -> Options:
-    values, is_text = {}, place == "query"
-    for field in msgspec.structs.fields(kind):
-        if field.name in given:
-            try:
-                values[field.name] = msgspec.convert(given[field.name], field.type, strict=not is_text)
-            except msgspec.ValidationError:
-                values[field.name] = None
-            if values[field.name] is None:
-                raise Refused(422, f"{field.name} must be {_RULES[field.name]}.", (place, field.name))
-    return kind(**values)
-
-
-def query_options(kind: type[Options], query: Any) -> Options:
+def query_options(request: Request, options_type: type[Options]) -> Options:
     """A misspelt option is refused: ignoring it would give an answer that was not asked for."""
-    known = kind.__struct_fields__
+    if not request.scope["query_string"]:
+        defaults: Options = _defaults(options_type)
+        return defaults
+    query = request.query_params
+    known = options_type.__struct_fields__
     for name in query:
         if name not in known:
             advice = did_you_mean(name, known) or f" The options here are {' and '.join(known)}."
-            raise Refused(422, f"There is no such option.{advice}", ("query", shorten(name)))
+            raise Refused(422, f"There is no such option.{advice}", loc=("query", shorten(name)))
         if len(query.getlist(name)) > 1:
-            raise Refused(422, f"{name} is given more than once.", ("query", name))
-    return read_options(kind, query, "query")
+            raise Refused(422, f"{name} is given more than once.", loc=("query", name))
+    return read_options(query, options_type, place="query")
+
+
+def read_options(given: Mapping[str, Any], options_type: type[Options], place: str) -> Options:
+    """Names that are no option are passed over. Only a query's values may be text."""
+    values = {}
+    for field in msgspec.structs.fields(options_type):
+        if field.name not in given:
+            continue
+        try:
+            value = msgspec.convert(given[field.name], field.type, strict=place != "query")
+        except msgspec.ValidationError:
+            value = None
+        if value is None:
+            message = f"{field.name} must be {_RULES[field.name]}."
+            raise Refused(422, message, loc=(place, field.name))
+        values[field.name] = value
+    return options_type(**values)
+
+
+@cache
+def _defaults(options_type: Any) -> Any:
+    return options_type()

@@ -1,102 +1,52 @@
 """The web page, the API's page, and what they fetch.
 
-The pages and their files are open to all, so everything about a model is under /models/{name}/, behind the key.
-The report's code is imported on first use, to keep it out of the server's start.
+The pages and their files are open to all. Everything about a model is under /models/{name}/, and
+so behind the key. Templates are imported on first use, to keep them out of the server's start.
 """
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from threading import Lock
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
-from starlette.staticfiles import StaticFiles
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
 
 from nearkin.errors import RecordError
 from nearkin.model.model import Model
-from nearkin.server.api.lean import Route
-from nearkin.server.responses import Refused, json_response
+from nearkin.report.projection import Projection, ProjectionMap
+from nearkin.server.api.dependencies import ServedModel, TheService
+from nearkin.server.errors import Refused
 from nearkin.server.security import HAS_KEY
-from nearkin.server.service import Service
 from nearkin.web.assets import assets
-
-if TYPE_CHECKING:
-    from nearkin.report.projection import Projection
 
 Made = TypeVar("Made")
 
 _PRIVATE = {"Cache-Control": "no-store"}
 _PAGE_HEADERS = _PRIVATE | {
     # plotly and Swagger UI write inline styles, and draw with data: images.
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    ),
     "Referrer-Policy": "no-referrer",
 }
-# Stated here because a system's own table may call a script text/plain, and browsers then refuse it.
+# Stated here because a system's own table may call a script text/plain, which browsers refuse.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
+router = APIRouter(include_in_schema=False)
 
-class PageRoutes:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._files = StaticFiles()
-        self._reports = _PerModel(_report_body)
-        self._maps = _PerModel(_projection)
 
-    def routes(self) -> list[Route]:
-        return [
-            Route("/", self.page),
-            Route("/docs", self.docs),
-            Route("/favicon.ico", self.static),
-            Route("/static/{file}", self.static),
-            Route("/models/{name}/report", self.report_file),
-            Route("/models/{name}/report/body", self.report_body),
-            Route("/models/{name}/map", self.map),
-            Route("/models/{name}/map/place", self.place, methods=["POST"]),
-        ]
+@dataclass(frozen=True)
+class Placement:
+    """Where records lie on the map."""
 
-    async def page(self, request: Request) -> Response:
-        locked, most = not request.scope[HAS_KEY], self._service.settings.max_neighbors
-        return await run_in_threadpool(_page, "page.html", locked=locked, max_neighbors=most)
-
-    async def docs(self, _: Request) -> Response:
-        return await run_in_threadpool(_page, "docs.html")
-
-    async def static(self, request: Request) -> Response:
-        path = assets().get(request.path_params.get("file", "icon.svg"))
-        if path is None or path.suffix not in _MEDIA_TYPES:
-            raise Refused(404, "There is no such file.", ("path", "file"))
-        response = self._files.file_response(path, path.stat(), request.scope)
-        # Browsers ask again each time and mostly get a 304, so an upgrade never mixes old files with new.
-        response.headers.update({"Cache-Control": "no-cache", "Content-Type": _MEDIA_TYPES[path.suffix]})
-        return response
-
-    async def report_file(self, request: Request) -> Response:
-        model = self._service.model(request)
-        return await run_in_threadpool(_download, model.name, await self._reports.get(model))
-
-    async def report_body(self, request: Request) -> Response:
-        return HTMLResponse(await self._reports.get(self._service.model(request)), headers=_PAGE_HEADERS)
-
-    async def map(self, request: Request) -> Response:
-        response = json_response((await self._maps.get(self._service.model(request))).document)
-        response.headers.update(_PRIVATE)
-        return response
-
-    async def place(self, request: Request) -> Response:
-        model = self._service.model(request)
-        work = partial(self._place, model, await self._maps.get(model))
-        return await self._service.intake.run(request, work, quick=False)
-
-    def _place(self, model: Model, projection: "Projection", body: bytes) -> Response:
-        records = model.parser.json_records(body, 1 + self._service.most_neighbours(model))
-        if records.problems:
-            raise RecordError(next(iter(records.problems.values())))
-        return json_response({"points": projection.place(records.values).tolist()})
+    points: list[list[float]]
 
 
 class _PerModel(Generic[Made]):
@@ -117,26 +67,79 @@ class _PerModel(Generic[Made]):
             return self._made[model]
 
 
-def _page(template: str, **context: object) -> Response:
-    from nearkin.report.render import render
-
-    return HTMLResponse(render(template, **context), headers=_PAGE_HEADERS)
-
-
-def _download(name: str, body: str) -> Response:
-    from nearkin.report.render import report_file
-
-    headers = _PRIVATE | {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}-report.html"}
-    return HTMLResponse(report_file(name, body), headers=headers)
-
-
 def _report_body(model: Model) -> str:
     from nearkin.report.render import report_body
 
     return report_body(model)
 
 
-def _projection(model: Model) -> "Projection":
-    from nearkin.report.projection import Projection
+def _page(template: str, **context: object) -> Response:
+    from nearkin.web.render import render_page
 
-    return Projection(model)
+    return HTMLResponse(render_page(template, **context), headers=_PAGE_HEADERS)
+
+
+_reports = _PerModel(_report_body)
+_projections = _PerModel(Projection)
+
+
+@router.get("/")
+def page(request: Request, service: TheService) -> Response:
+    locked = not request.scope[HAS_KEY]
+    return _page("page.html", locked=locked, max_neighbors=service.settings.max_neighbors)
+
+
+@router.get("/docs")
+def docs() -> Response:
+    return _page("docs.html")
+
+
+@router.get("/static/{file}")
+async def static(request: Request, file: str) -> Response:
+    path = assets().get(file)
+    if path is None or path.suffix not in _MEDIA_TYPES:
+        raise Refused(404, "There is no such file.", loc=("path", "file"))
+    response = StaticFiles().file_response(path, path.stat(), request.scope)
+    # Browsers ask each time and mostly get a 304, so an upgrade never mixes old files with new.
+    response.headers["Cache-Control"] = "no-cache"
+    response.headers["Content-Type"] = _MEDIA_TYPES[path.suffix]
+    return response
+
+
+@router.get("/favicon.ico")
+async def favicon(request: Request) -> Response:
+    return await static(request, "icon.svg")
+
+
+@router.get("/models/{name}/report")
+async def report_download(model: ServedModel) -> Response:
+    body = await _reports.get(model)
+    from nearkin.report.render import report_file  # Making the body has imported it.
+
+    html = await run_in_threadpool(report_file, model.name, body)
+    disposition = f"attachment; filename*=UTF-8''{quote(model.name)}-report.html"
+    return HTMLResponse(html, headers=_PRIVATE | {"Content-Disposition": disposition})
+
+
+@router.get("/models/{name}/report/body")
+async def report_fragment(model: ServedModel) -> Response:
+    return HTMLResponse(await _reports.get(model), headers=_PAGE_HEADERS)
+
+
+@router.get("/models/{name}/map")
+async def training_map(model: ServedModel, response: Response) -> ProjectionMap:
+    response.headers.update(_PRIVATE)
+    return (await _projections.get(model)).map
+
+
+@router.post("/models/{name}/map/place")
+async def place(request: Request, service: TheService, model: ServedModel) -> Placement:
+    projection = await _projections.get(model)
+
+    def work(body: bytes) -> Placement:
+        records = model.parser.parse_json_array(body, 1 + service.most_neighbours(model))
+        if records.problems:
+            raise RecordError(records.problems[min(records.problems)])
+        return Placement(projection.place(records.values).tolist())
+
+    return await service.admission.run(request, work, quick=False)

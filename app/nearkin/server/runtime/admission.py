@@ -9,37 +9,42 @@ from typing import TypeVar
 from starlette.requests import ClientDisconnect, Request
 
 from nearkin.errors import LimitError
-from nearkin.server.responses import Refused
+from nearkin.server.errors import Refused
 from nearkin.server.settings import Settings
 
-Made = TypeVar("Made")
+Result = TypeVar("Result")
 
 _SMALL_BODY = 4096
 _LEAST_CHARGE = 256 * 1024  # So that the number of waiting requests is bounded too.
+_MOST_THREADS = 4
 
 
-class Intake:
+class AdmissionControl:
+    """Charges each piece of large work by its body's size, and refuses what would pass a budget."""
+
     def __init__(self, settings: Settings) -> None:
-        self._max_body = settings.max_body_bytes
-        self._max_waiting = settings.max_waiting_bytes
-        self._upload_seconds = settings.upload_seconds
+        self._settings = settings
         self._small_body = min(_SMALL_BODY, settings.max_body_bytes)
-        self._waiting = 0
+        self._charged = 0  # Bytes, over all requests.
 
-    async def run(self, request: Request, work: Callable[[bytes], Made], quick: bool) -> Made:
-        """Call `work` on the body: at once if it is `quick` and the body is small, else on a thread."""
+    async def run(
+        self, request: Request, work: Callable[[bytes], Result], *, quick: bool
+    ) -> Result:
+        """Call `work` on the body: at once if it is `quick` and that is small, else on a thread."""
         part, more = await _receive(request) if quick else (b"", True)
         if not more and len(part) <= self._small_body:
             return work(part)
 
-        declared, size, charged = int(request.headers.get("content-length", 0)), len(part), 0
+        declared = int(request.headers.get("content-length", 0))
         parts = [part]
+        size = len(part)
+        charge = 0
         try:
-            async with asyncio.timeout(self._upload_seconds):
+            async with asyncio.timeout(self._settings.upload_seconds):
                 while True:
-                    # One record sent in pieces is not large work, and must not be turned away because of it.
+                    # One record sent in pieces is not large work, and must not be turned away.
                     if not quick or max(declared, size) > self._small_body:
-                        charged += self._charge(max(declared, size), charged)
+                        charge = self._raise_charge(charge, max(declared, size))
                     if not more:
                         break
                     part, more = await _receive(request)
@@ -51,28 +56,37 @@ class Intake:
                 return work(body)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, body)
         except TimeoutError:
-            raise Refused(408, f"The body did not arrive within {self._upload_seconds:g} seconds.") from None
+            seconds = self._settings.upload_seconds
+            raise Refused(408, f"The body did not arrive within {seconds:g} seconds.") from None
         finally:
-            self._waiting -= charged
+            self._charged -= charge
 
-    def _charge(self, size: int, charged: int) -> int:
-        if size > self._max_body:
-            raise LimitError(f"The body is larger than the limit of {self._max_body:,} bytes. Send it in parts.")
-        extra = max(size, _LEAST_CHARGE) - charged
-        if extra and self._waiting > charged and self._waiting + extra > self._max_waiting:
-            raise Refused(503, "Too much large work is waiting. Try again shortly.", headers={"Retry-After": "1"})
-        self._waiting += extra
-        return extra
+    def _raise_charge(self, charge: int, size: int) -> int:
+        """A request's new charge. One that is alone is always admitted."""
+        limit = self._settings.max_body_bytes
+        if size > limit:
+            raise LimitError(
+                f"The body is larger than the limit of {limit:,} bytes. Send it in parts."
+            )
+        others = self._charged - charge
+        new_charge = max(size, _LEAST_CHARGE)
+        is_over_budget = others + new_charge > self._settings.max_waiting_bytes
+        if others and new_charge > charge and is_over_budget:
+            message = "Too much large work is waiting. Try again shortly."
+            raise Refused(503, message, headers={"Retry-After": "1"})
+        self._charged = others + new_charge
+        return new_charge
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:
-        from nearkin.parallel import job_count
+        from nearkin.parallel import job_count  # Late, to keep joblib out of the server's start.
 
-        # One thread parses while the others search. More would only make the event loop wait for the GIL.
-        return ThreadPoolExecutor(min(job_count(-1) + 1, 4), "nearkin")
+        # One parses while the others search. More would only make the loop wait for the GIL.
+        return ThreadPoolExecutor(min(job_count(-1) + 1, _MOST_THREADS), "nearkin")
 
 
 async def _receive(request: Request) -> tuple[bytes, bool]:
+    """A part of the body, and whether more follows."""
     message = await request.receive()
     if message["type"] == "http.disconnect":
         raise ClientDisconnect

@@ -3,29 +3,38 @@
 import asyncio
 from pathlib import Path
 
-from nearkin import artifact
+from nearkin.artifact import storage
+from nearkin.artifact.folder import is_model_name, model_files
 from nearkin.errors import ArtifactError, NearkinError, SettingsError, did_you_mean
 from nearkin.files import replacing
 from nearkin.model.model import Model
-from nearkin.schema.feature import Records
+from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.schema.records import Records
 from nearkin.server.logs import logger
 from nearkin.server.settings import Settings
 
+Stamp = tuple[int, ...]  # Changes whenever a file does.
+
 
 class Registry:
-    """`spares` is a folder shared by workers, where a new one finds the last good copy of a file gone bad."""
+    """`spares` is a folder that workers share, with the last good copy of each file.
 
-    def __init__(self, settings: Settings, spares: Path | None = None, usual_default: str = "wisconsin") -> None:
-        self.models: dict[str, Model] = {}  # Replaced whole, never changed, so requests need no lock.
+    A new worker serves that copy if the file has since gone bad, as the older workers do.
+    """
+
+    def __init__(
+        self, settings: Settings, *, spares: Path | None = None, usual_default: str = "wisconsin"
+    ) -> None:
+        self.models: dict[str, Model] = {}  # Replaced whole, so requests need no lock.
         self.default: Model | None = None
-        self.usual_default = usual_default  # Among several. A model that arrives later does not take its place.
+        self.usual_default = usual_default  # A model that arrives later does not take its place.
         self._settings = settings
         self._spares = spares
-        self._stamps: dict[Path, tuple[int, int, int, int]] = {}
+        self._stamps: dict[Path, Stamp] = {}
 
     def start(self) -> None:
         """Load every model, or refuse to start."""
-        if errors := self.scan():
+        if errors := self._scan():
             raise errors[0]
         wanted = self._settings.default
         if wanted and wanted not in self.models:
@@ -43,63 +52,93 @@ class Registry:
                 logger.exception("Could not look for new models")
 
     def refresh(self) -> None:
+        """Take up new, changed and removed files, and log what came of each."""
         before = self.models
-        for error in self.scan():
+        for error in self._scan():
             logger.error("%s Any model of that name keeps serving.", error)
         for name, model in self.models.items():
             if before.get(name) is not model:
-                logger.info("Serving a model", extra={"fields": {"model": name, "version": model.version}})
+                fields = {"model": name, "version": model.version}
+                logger.info("Serving a model", extra={"fields": fields})
         for name in before.keys() - self.models.keys():
-            logger.info("Stopped serving a model, whose file is gone", extra={"fields": {"model": name}})
+            fields = {"model": name}
+            logger.info("Stopped serving a model, whose file is gone", extra={"fields": fields})
 
-    def scan(self) -> list[NearkinError]:
-        """Take up new, changed and removed files. Returns why any new or changed file was passed over."""
-        models, stamps, errors = {}, {}, []
-        for path in artifact.model_files(self._settings.models_dir):
-            if path.stem in self.models:
-                models[path.stem] = self.models[path.stem]
-            try:
-                status = path.stat()
-            except OSError:
-                continue  # Removed since the listing.
-            stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if stamps[path] == self._stamps.get(path):
-                continue
-            try:
-                models[path.stem] = self._open(path)
-            except Exception as error:  # One file, even one too large for memory, must not hold up the others.
-                failure = ArtifactError(f"{path} could not be loaded ({type(error).__name__}). Train it again.")
-                errors.append(error if isinstance(error, NearkinError) else failure)
-                if path.stem not in models and self._spares and (self._spares / path.name).exists():
-                    models[path.stem] = artifact.load(self._spares / path.name)
+    def _scan(self) -> list[NearkinError]:
+        """Returns why any new or changed file was passed over."""
+        stamps = _stamps(self._settings.models_dir)
+        models = {}
+        errors = []
+        for path, stamp in stamps.items():
+            model = self.models.get(path.stem)
+            if stamp != self._stamps.get(path):
+                try:
+                    model = self._open(path)
+                except Exception as error:  # Even one too large for memory must not stop others.
+                    errors.append(_explained(error, path))
+                    model = model or self._spare(path)
+            if model:
+                models[path.stem] = model
         if self._spares:
             for path in self._stamps.keys() - stamps.keys():
                 (self._spares / path.name).unlink(missing_ok=True)
-        self._stamps, self.models, self.default = stamps, models, self._pick_default(models)
+        self._stamps = stamps
+        self.models = models
+        self.default = self._pick_default()
         return errors
 
     def _open(self, path: Path) -> Model:
-        if not artifact.is_model_name(path.stem):
-            raise ArtifactError(f"Rename {path}: a model's name may have letters, digits, '_', '-' and '.' only.")
-        content = artifact.read(path)
-        model = artifact.parse(content, path)
+        if not is_model_name(path.stem):
+            raise ArtifactError(
+                f"Rename {path}: a model's name may have letters, digits, '_', '-' and '.' only."
+            )
+        content = storage.read(path)
+        model = storage.parse(content, path)
         if not (model.provenance.public or self._settings.serves_private_models):
             raise SettingsError(
-                f"{path} holds private training records, which /neighbors would show to anyone who can reach "
-                f"{self._settings.host}. Set NEARKIN_API_KEY, or pass --no-auth if something else guards the server."
+                f"{path} holds private training records, which /neighbors would show to anyone who "
+                f"can reach {self._settings.host}. Set NEARKIN_API_KEY, or pass --no-auth if "
+                "something else guards the server."
             )
-        # Compile or load the kernels now, so that no request waits for them.
-        warm_up = Records(model.fitted.values[:1].copy())
-        model.answer(warm_up)
-        model.neighbourhoods(warm_up)
+        _warm_up(model)
         if self._spares:
             with replacing(self._spares / path.name) as spare:
                 spare.write(content)
         return model
 
-    def _pick_default(self, models: dict[str, Model]) -> Model | None:
+    def _spare(self, path: Path) -> Model | None:
+        if self._spares and (self._spares / path.name).exists():
+            return storage.load(self._spares / path.name)
+        return None
+
+    def _pick_default(self) -> Model | None:
         if self._settings.default:
-            return models.get(self._settings.default)
-        if len(models) == 1:
-            (self.usual_default,) = models
-        return models.get(self.usual_default)
+            return self.models.get(self._settings.default)
+        if len(self.models) == 1:
+            (self.usual_default,) = self.models
+        return self.models.get(self.usual_default)
+
+
+def _stamps(folder: Path) -> dict[Path, Stamp]:
+    stamps: dict[Path, Stamp] = {}
+    for path in model_files(folder):
+        try:
+            status = path.stat()
+        except OSError:
+            continue  # Removed since the listing.
+        stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return stamps
+
+
+def _explained(error: Exception, path: Path) -> NearkinError:
+    """A new error with no traceback, whose frames would keep the file's content in memory."""
+    if isinstance(error, NearkinError):
+        return NearkinError(str(error))
+    return ArtifactError(f"{path} could not be loaded ({type(error).__name__}). Train it again.")
+
+
+def _warm_up(model: Model) -> None:
+    """Compile or load the kernels now, so that no request waits for them."""
+    record = Records(model.fitted.dataset.values[:1].copy())
+    model.answer(record, PredictOptions())
+    model.neighbourhoods(record, NeighbourOptions())

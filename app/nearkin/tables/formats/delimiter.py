@@ -1,4 +1,4 @@
-"""Which character separates the cells of a text file."""
+"""Which character delimits the cells of a text file."""
 
 import csv
 import re
@@ -12,64 +12,88 @@ from nearkin.tables.formats.source import MAX_COLUMNS
 if TYPE_CHECKING:
     from _csv import Reader
 
-SPACES = " "
+SPACES = " "  # Stands for any run of spaces and tabs.
 
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)  # The less likely a character is inside a cell, the earlier.
+_PUNCTUATION = ("\t", ";", "|", ",")  # The less likely one is inside a cell, the earlier.
 _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 6_000
 _QUOTED = re.compile(r'"[^"]*"')
 _PADDING = re.compile(r" *([,;|\t]) *")
 
 
-def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":
-    if separator == SPACES:
+def split_lines(lines: Iterable[str], delimiter: str, strict: bool = False) -> "Reader":
+    if delimiter == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def find_separator(text: str, expected: Sequence[str]) -> str:
-    lines = [line for line in text.lstrip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
-    return _revealing(expected, lines) or _most_consistent(lines)
+def find_delimiter(text: str, expected: Sequence[str]) -> str:
+    """`expected` are the names of a model's features, if one is known."""
+    first_lines = text.lstrip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    lines = [line for line in first_lines if line.strip()]
+    return _by_names(lines, set(map(name_key, expected))) or _by_consistency(lines)
 
 
-def _revealing(expected: Sequence[str], lines: list[str]) -> str | None:
-    """The separator that splits some line into the expected names."""
-    keys = set(map(name_key, expected))
-    for line in lines if keys else ():
-        if len(keys) == 1 and name_key(line.strip('" ')) in keys:
+def _by_names(lines: list[str], keys: set[str]) -> str | None:
+    """The delimiter that splits some line into the expected names."""
+    if not keys:
+        return None
+    # A space inside the name of a lone feature would pass for a delimiter.
+    delimiters = (*_PUNCTUATION, SPACES) if len(keys) > 1 else _PUNCTUATION
+    for line in lines:
+        if {name_key(line.strip('" '))} == keys:
             return "\t"  # One column, so any comma is a decimal comma.
-        for separator in _SEPARATORS:
-            try:
-                cells = next(split_lines([line], separator)) if 0 < line.count(separator) <= MAX_COLUMNS else []
-            except csv.Error:
-                continue
-            if (separator != SPACES or len(keys) > 1) and len(cells) >= len(keys) and keys <= set(map(name_key, cells)):
-                return separator
+        for delimiter in delimiters:
+            cells = _cells(line, delimiter)
+            if len(cells) >= len(keys) and keys <= set(map(name_key, cells)):
+                return delimiter
     return None
 
 
-def _only_decimal_commas(lines: list[str]) -> bool:
-    return all(is_number(word) for line in lines for word in line.split() if "," in word)
+def _cells(line: str, delimiter: str) -> list[str]:
+    if not 0 < line.count(delimiter) <= MAX_COLUMNS:
+        return []
+    try:
+        return next(split_lines([line], delimiter))
+    except csv.Error:
+        return []
 
 
-def _most_consistent(lines: list[str]) -> str:
-    # Quoted text and padding hold no separators, and only mislead the detector.
-    bare = _QUOTED.sub("q", "\n".join(line[:_SAMPLE_CHARACTERS] for line in lines))
-    lines = [_PADDING.sub(r"\1", re.sub(" +", " ", line)).strip(" ") for line in bare.split("\n")]
-    lines = [line for line in lines[-_SAMPLE_LINES // 2 :] if line]  # Titles are at the top.
-    counts = {separator: sum(separator in line for line in lines) for separator in _SEPARATORS}
-    marks = max(count for separator, count in counts.items() if separator != SPACES)
-    if counts[SPACES] > 2 * marks:
+def _by_consistency(lines: list[str]) -> str:
+    """The delimiter that the most lines have, with CleverCSV to settle a near tie."""
+    lines = _bare_lines(lines)[-_SAMPLE_LINES // 2 :]  # Titles are at the top.
+    counts = {each: sum(each in line for line in lines) for each in _PUNCTUATION}
+    most = max(counts.values())
+    with_spaces = sum(SPACES in line for line in lines)
+    if with_spaces > 2 * most:
         return SPACES
-    candidates = [s for s in _SEPARATORS if s != SPACES and counts[s] >= max(1, 0.8 * marks)]
-    if candidates == [","] and counts[SPACES] >= marks and _only_decimal_commas(lines[-5:]):
+    candidates = [each for each in _PUNCTUATION if counts[each] >= max(1, 0.8 * most)]
+    if candidates == [","] and with_spaces >= most and _has_only_decimal_commas(lines[-5:]):
         return SPACES
-    if len(candidates) < 2:
-        return candidates[0] if candidates else ","
+    if len(candidates) > 1:
+        return _detect(lines, candidates)
+    return candidates[0] if candidates else ","
 
+
+def _bare_lines(lines: list[str]) -> list[str]:
+    """Without quoted text and padding, which hold no delimiters and only mislead."""
+    text = "\n".join(line[:_SAMPLE_CHARACTERS] for line in lines)
+    text = _QUOTED.sub("q", text)
+    text = re.sub(" +", " ", text)
+    text = _PADDING.sub(r"\1", text)
+    stripped = (line.strip(" ") for line in text.split("\n"))
+    return [line for line in stripped if line]
+
+
+def _has_only_decimal_commas(lines: list[str]) -> bool:
+    words = " ".join(lines).split()
+    return all(is_number(word) for word in words if "," in word)
+
+
+def _detect(lines: list[str], candidates: list[str]) -> str:
     from clevercsv import Detector
 
-    lines = [line for line in lines if any(separator in line for separator in candidates)]
-    sample = "\n".join(lines[: max(2, _SAMPLE_CHARACTERS // max(map(len, lines)))])
-    dialect = Detector().detect(sample, delimiters=candidates)
+    lines = [line for line in lines if any(each in line for each in candidates)]
+    count = max(2, _SAMPLE_CHARACTERS // max(map(len, lines)))
+    dialect = Detector().detect("\n".join(lines[:count]), delimiters=candidates)
     return str(dialect.delimiter) if dialect and dialect.delimiter in candidates else candidates[0]

@@ -4,8 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from nearkin.errors import TableError
-from nearkin.tables.formats.source import CHUNK_CELLS, Batch, Source, check_width
+from nearkin.schema.cells import Cell, as_cell, undo_float32
+from nearkin.tables.formats.source import Row, Source, check_width, numbered_batches, rows_per_chunk
+
+SIGNATURE = b"PAR1"
 
 
 def open_parquet(file: BinaryIO) -> Source:
@@ -20,26 +25,34 @@ def open_parquet(file: BinaryIO) -> Source:
         parquet = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
         names = parquet.schema_arrow.names
     check_width(len(names))
-    return Source(_batches(parquet, len(names)), height=parquet.metadata.num_rows, is_grid=True, names=names)
+    batches = numbered_batches(_rows(parquet, len(names)))
+    return Source(batches=batches, height=parquet.metadata.num_rows, is_grid=True, names=names)
 
 
-def _batches(parquet: Any, width: int) -> Iterator[Batch]:
-    start = 1
+def _rows(parquet: Any, width: int) -> Iterator[list[Row]]:
     with _damage_reported():
-        for batch in parquet.iter_batches(max(1, CHUNK_CELLS // max(1, width)), use_threads=False):
-            rows = list(map(list, zip(*map(_texts, batch.columns), strict=True)))
-            yield rows, range(start, start + len(rows))
-            start += len(rows)
+        for batch in parquet.iter_batches(rows_per_chunk(width), use_threads=False):
+            columns = map(_cells, batch.columns)
+            yield list(map(list, zip(*columns, strict=True)))
 
 
-def _texts(column: Any) -> list[str]:
-    from pyarrow import ArrowException
+def _cells(column: Any) -> list[Cell]:
+    """Numbers stay numbers, and all else becomes text."""
+    from pyarrow import ArrowException, types
 
+    if types.is_decimal(column.type) and column.type.scale > 0:
+        column = column.cast("string").cast("float64")  # The direct cast can be one bit off.
+    if types.is_floating(column.type):
+        numbers = column.cast("float64").to_numpy(zero_copy_only=False)
+        if types.is_float32(column.type):
+            numbers = undo_float32(numbers)
+        return list(np.where(np.isnan(numbers), np.array(None), numbers))
+    if types.is_integer(column.type):
+        return list(column.to_pylist())
     try:
-        texts = column.cast("string").to_pylist()
+        return list(column.cast("string").to_pylist())
     except ArrowException:  # Lists, structs and raw bytes.
-        texts = [None if value is None else str(value) for value in column.to_pylist()]
-    return [text or "" for text in texts]
+        return list(map(as_cell, column.to_pylist()))
 
 
 @contextmanager

@@ -1,30 +1,28 @@
-"""A shortcut for the CSV that programs write: exactly the features' names, then nothing but numbers."""
-
-import struct
-from collections.abc import Sequence
+"""A shortcut for the CSV that programs write: exactly the features' names, then only numbers."""
 
 import msgspec
-import numpy as np
 
-from nearkin.arrays import Floats
-from nearkin.schema.feature import Feature
+from nearkin.arrays import Floats, float_matrix
+from nearkin.schema.records import Schema
 
 _MOST_BYTES = 2**20  # Decoding holds the GIL.
 _ROWS = msgspec.json.Decoder(list[list[float]])
 
 
-def plain_numbers(body: bytes, features: Sequence[Feature]) -> Floats | None:
-    """What the reader would give, four times sooner. None for any other body, which is then the reader's."""
-    header, _, lines = body.partition(b"\n") if len(body) <= _MOST_BYTES else (b"", b"", b"")
-    if not lines or b"[" in lines or any(feature.categories for feature in features):
+def read_plain_csv(body: bytes, schema: Schema) -> Floats | None:
+    """The values that the reader would give, four times sooner. None for any other body."""
+    if len(body) > _MOST_BYTES or not all(each.kind.keeps_numbers for each in schema.features):
         return None
-    if b"\r" in lines and lines.count(b"\r") != lines.count(b"\r\n"):  # A line end to the reader, a space to JSON.
+    header, _, lines = body.partition(b"\n")
+    if header.rstrip(b"\r").split(b",") != [name.encode() for name in schema.names]:
         return None
-    if header.rstrip(b"\r").split(b",") != [feature.name.encode() for feature in features]:
+    # A lone CR is a line end to the reader, and a space to JSON.
+    has_lone_cr = b"\r" in lines and lines.count(b"\r") != lines.count(b"\r\n")
+    if has_lone_cr or b"[" in lines:
         return None
-    pack = struct.Struct(f"{len(features)}d").pack
+    as_json = b"[[%b]]" % lines.rstrip().replace(b"\n", b"],[")
     try:
-        rows = _ROWS.decode(b"[[%b]]" % lines.rstrip().replace(b"\n", b"],["))
-        return np.frombuffer(b"".join([pack(*row) for row in rows])).reshape(len(rows), -1)
-    except (msgspec.DecodeError, struct.error):
+        numbers = float_matrix(_ROWS.decode(as_json), len(schema.features))
+    except ValueError:
         return None
+    return schema.parse_matrix(numbers)

@@ -1,8 +1,8 @@
-"""One column of a training table, gathered chunk by chunk without keeping its cells."""
+"""One column of training data, read chunk by chunk without keeping its cells."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
@@ -11,83 +11,104 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.arrays import Flags, Floats
-from nearkin.schema.feature import category_key
-from nearkin.schema.notation import CellRules, is_number
+from nearkin.schema.cells import Cell, cell_text, spelling_key
+from nearkin.schema.notation import Notation, is_number
+from nearkin.schema.numeric import Numeric
 
 MAX_SPELLINGS = 10_000
 
+_NUMERIC = Numeric()
+
 
 class Categories(NamedTuple):
+    """A column read as categories."""
+
     names: tuple[str, ...]
     codes: Floats
     merged: int  # Spellings that gave way to a commoner one.
 
 
-class Column:
-    """Cells are coded by spelling while they could be categories. Beyond that only their numbers are kept."""
+class ColumnScan:
+    """Cells are coded by spelling while they could be categories, and then kept only as numbers."""
 
-    def __init__(self, name: str, rules: CellRules) -> None:
+    def __init__(self, name: str, notation: Notation, max_spellings: float = MAX_SPELLINGS) -> None:
         self.name = name
-        self.rules = rules
-        self.overflowed = False
-        self._spellings: dict[str, int] = defaultdict(count().__next__)
+        self.notation = notation
+        self.overflowed = False  # Whether it has too many spellings to be categories.
+        self._max_spellings = max_spellings
+        self._spellings: dict[Cell, int] = defaultdict(count().__next__)
         self._codes: list[NDArray[np.int32]] = []
         self._numbers: list[Floats] = []
-        self._first_unreadable: str | None = None
+        self._first_unreadable: Cell = None
 
-    def add(self, cells: Sequence[str]) -> None:
+    def add(self, cells: Sequence[Cell]) -> None:
         if self.overflowed:
-            self._add_numbers(cells)
+            self._numbers.append(self._parse(cells))
             return
-        self._codes.append(np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells)))
-        if len(self._spellings) > MAX_SPELLINGS:
-            self._spellings_to_numbers()
-            self.overflowed = True
+        codes = map(self._spellings.__getitem__, cells)
+        self._codes.append(np.fromiter(codes, np.int32, len(cells)))
+        if len(self._spellings) > self._max_spellings:
+            self._numbers = [self._coded_numbers()]
             self._codes = []
+            self.overflowed = True
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN for a missing cell and infinity for any other that is not a number."""
+        """Once every cell is added: NaN for a gap, and UNREADABLE for what is no number."""
         if not self.overflowed:
-            self._spellings_to_numbers()
+            return self._coded_numbers()
         parts, self._numbers = self._numbers, []
         return np.concatenate(parts)
 
+    @property
+    def is_numeric(self) -> bool:
+        return not np.isinf(self.numbers).any()
+
     @cached_property
     def texts(self) -> list[str]:
-        """The different values, ignoring case and spaces. Only the first ones if the column overflowed."""
-        return [key for key in set(map(category_key, self._spellings)) if not self.rules.is_missing(key)]
+        """The keys of the different measured values. Only the first ones, if it overflowed."""
+        keys = {spelling_key(cell_text(cell)) for cell in self._spellings}
+        return [key for key in keys if not self.notation.is_missing(key)]
 
-    def first_unreadable(self) -> tuple[int, str]:
-        """The position and the text of the first cell that is not a number."""
-        return int(np.isinf(self.numbers).argmax()), self._first_unreadable or ""
+    def first_unreadable(self) -> tuple[int, Cell]:
+        """The position and the content of the first cell that is no number."""
+        position = int(np.isinf(self.numbers).argmax())
+        return position, self._first_unreadable
 
-    def categories(self, kept: Flags) -> Categories:
-        """Sorted categories of the kept rows, each under its commonest spelling."""
-        codes = np.concatenate(self._codes)[kept]
-        counts = np.bincount(codes, minlength=len(self._spellings)).tolist()
-        groups: dict[str, Counter[str]] = defaultdict(Counter)
-        keys: list[str | None] = []
-        for spelling, times in zip(self._spellings, counts, strict=True):
-            key = category_key(spelling) if times and not self.rules.is_missing(spelling) else None
-            keys.append(key)
-            if key is not None:
-                groups[key][" ".join(spelling.split())] += times
+    def categories(self, rows: Flags | slice, is_gap: Callable[[Cell], bool]) -> Categories:
+        """The sorted categories of some rows, each under its commonest spelling."""
+        spelling_of_row = np.concatenate(self._codes)[rows]
+        counts = np.bincount(spelling_of_row, minlength=len(self._spellings)).tolist()
+        variants: dict[str, Counter[str]] = defaultdict(Counter)
+        key_of_spelling: list[str | None] = []
+        for cell, times in zip(self._spellings, counts, strict=True):
+            if not times or is_gap(cell):
+                key_of_spelling.append(None)
+                continue
+            text = cell_text(cell)
+            key_of_spelling.append(key := spelling_key(text))
+            variants[key][" ".join(text.split())] += times
 
-        ordered = sorted(groups)
-        if all(map(is_number, ordered)):
-            ordered = [key for _, key in sorted(zip(self.rules.numbers(ordered), ordered, strict=True))]
-        position: dict[str | None, float] = {key: code for code, key in enumerate(ordered)}
-        names = tuple(max(sorted(groups[key]), key=groups[key].__getitem__) for key in ordered)
-        recoded = np.array([position.get(key, math.nan) for key in keys], dtype=np.float64)[codes]
-        return Categories(names, recoded, sum(len(group) - 1 for group in groups.values()))
+        keys = sorted(variants)
+        if all(map(is_number, keys)):
+            keys.sort(key=self.notation.number)
+        code_of_key: dict[str | None, float] = {key: code for code, key in enumerate(keys)}
+        codes = np.array([code_of_key.get(key, math.nan) for key in key_of_spelling], np.float64)
+        names = tuple(_commonest(variants[key]) for key in keys)
+        merged = sum(len(spellings) - 1 for spellings in variants.values())
+        return Categories(names, codes[spelling_of_row], merged)
 
-    def _spellings_to_numbers(self) -> None:
-        self._add_numbers(list(self._spellings))
-        self._numbers = [self._numbers[0][np.concatenate(self._codes)]]
+    def _coded_numbers(self) -> Floats:
+        return self._parse(list(self._spellings))[np.concatenate(self._codes)]
 
-    def _add_numbers(self, cells: Sequence[str]) -> None:
-        numbers = self.rules.numbers(cells)
-        if self._first_unreadable is None and (unreadable := np.isinf(numbers)).any():
+    def _parse(self, cells: Sequence[Cell]) -> Floats:
+        numbers = _NUMERIC.parse_column(cells, self.notation)
+        unreadable = np.isinf(numbers)
+        if self._first_unreadable is None and unreadable.any():
             self._first_unreadable = cells[int(unreadable.argmax())]
-        self._numbers.append(numbers)
+        return numbers
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    """Of equally common ones the first in order, so that the order of rows decides nothing."""
+    return max(sorted(spellings), key=spellings.__getitem__)

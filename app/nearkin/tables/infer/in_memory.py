@@ -1,4 +1,8 @@
-"""Columns of Python objects, from arrays or data frames, as features and values."""
+"""The estimators' columns, from arrays or data frames, as features and values.
+
+Unlike a file, these say what is text. So text that is not all numbers is categories, even if most
+of it is digits, and `NA` among them is a category like any other.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,45 +13,52 @@ from numpy.typing import NDArray
 
 from nearkin.arrays import Floats
 from nearkin.errors import TableError
-from nearkin.schema.feature import Feature, category_key
-from nearkin.schema.frames import is_missing
-from nearkin.schema.notation import CellRules
-
-_RULES = CellRules()
-_STRAY_SHARE = 0.1
-
-
-def infer_feature(name: str, column: NDArray[Any], categorical: bool) -> Feature:
-    if not categorical:
-        numbers = _numbers(column)
-        strays = np.isinf(numbers).sum()
-        # A few words among many numbers are a mistake, which `column_values` will report.
-        if strays <= _STRAY_SHARE * np.isfinite(numbers).sum() or column.dtype.kind == "f":
-            return Feature(name)
-    texts = sorted(text for text in set(_texts(column)) if not _RULES.is_missing(text))
-    by_key = {category_key(text): text for text in texts}
-    return Feature(name, tuple(by_key[key] for key in sorted(by_key))) if by_key else Feature(name)
+from nearkin.schema.cells import Cell, as_cell
+from nearkin.schema.feature import Feature
+from nearkin.schema.notation import Notation
+from nearkin.schema.records import Column, Schema
+from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.kinds import infer_kind
+from nearkin.tables.infer.mistakes import is_spoiled
 
 
-def column_values(feature: Feature, column: NDArray[Any]) -> Floats:
-    if feature.categories is not None:
-        texts = _texts(column)
-        codes = {text: math.nan if _RULES.is_missing(text) else feature.code(text) for text in set(texts)}
-        return np.array([codes[text] for text in texts])
-    numbers = _numbers(column)
-    if np.isinf(numbers).any():
+def as_column(array: NDArray[Any]) -> Column:
+    """Booleans are 0 and 1, as everywhere in scikit-learn."""
+    if array.dtype.kind in "biuf":
+        return array.astype(np.float64)
+    values = array.tolist()
+    return [int(each) if isinstance(each, bool | np.bool_) else as_cell(each) for each in values]
+
+
+def infer_feature(name: str, column: Column, *, categorical: bool) -> Feature:
+    if isinstance(column, np.ndarray) and not categorical:
+        return Feature(name)
+    cells = list(map(as_cell, column))
+    scan = ColumnScan(name, Notation(), max_spellings=math.inf)
+    scan.add(cells)
+    if not categorical and not _is_text(cells) and is_spoiled(scan):
+        return Feature(name)  # So that `read_columns` names the stray cell.
+    has_no_number = bool(np.isnan(scan.numbers).all())
+    inferred = infer_kind(scan, categorical=categorical or has_no_number, is_gap=_is_none)
+    is_empty = np.isnan(inferred.values).all()
+    return Feature(name) if is_empty else Feature(name, inferred.kind)
+
+
+def read_columns(schema: Schema, columns: Sequence[Column]) -> Floats:
+    values = schema.parse_columns(columns)
+    unreadable = np.isinf(values)
+    if unreadable.any():
+        row, at = np.argwhere(unreadable)[0]
         raise TableError(
-            f"Column '{feature.name}' holds numbers, but row {np.isinf(numbers).argmax()} has text or infinity. "
+            f"Column '{schema.names[at]}' holds numbers, but row {row} has text or infinity. "
             "Correct it, or list the column in `categorical`."
         )
-    return numbers
+    return values
 
 
-def _numbers(column: NDArray[Any]) -> Floats:
-    if column.dtype.kind in "biuf":
-        return column.astype(np.float64)
-    return _RULES.numbers(_texts(column))
+def _is_text(cells: list[Cell]) -> bool:
+    return all(cell is None or isinstance(cell, str) for cell in cells)
 
 
-def _texts(column: NDArray[Any]) -> Sequence[str]:
-    return ["" if is_missing(cell) else str(cell) for cell in column.tolist()]
+def _is_none(cell: Cell) -> bool:
+    return cell is None

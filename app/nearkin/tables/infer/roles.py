@@ -2,26 +2,31 @@
 
 from dataclasses import dataclass
 
-from nearkin.errors import TableError, did_you_mean, shorten
+from nearkin.errors import TableError, did_you_mean, listing, shorten
+from nearkin.schema.cells import cell_text
 from nearkin.schema.feature import Task
-from nearkin.schema.names import NameIndex, are_numbered, listing, name_key
+from nearkin.schema.names import NameIndex, name_key
 from nearkin.schema.notation import is_number
-from nearkin.tables.layout.header import looks_like_data
-from nearkin.tables.reader import Table
+from nearkin.tables.layout.header import are_numbered, looks_like_data, row_text
+from nearkin.tables.layout.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Roles:
+    """What the user said about columns, by name."""
+
     target: str | None = None
     id: str | None = None
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
-    task: Task | None = None
     numeric: tuple[str, ...] = ()
+    task: Task | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Positions:
+    """The same, by position in the table."""
+
     target: int
     id: int | None
     ignore: set[int]
@@ -34,13 +39,13 @@ def locate(table: Table, roles: Roles) -> Positions:
         raise TableError("The table has a header but no rows. Add a row for each record.")
     # The messages below list the names, and without a header those are someone's values.
     _require_header(table, roles.target)
-    named = [name for name in table.names if name]
-    columns = f"The columns are {listing(named)}."
     if len(table.names) == 1:
         raise TableError(
             "The table has one column, and needs a target and a feature. "
             "Separate columns with commas, semicolons, tabs, | or spaces."
         )
+    named = [name for name in table.names if name]
+    columns = f"The columns are {listing(named)}."
     if roles.target is None:
         raise TableError(f"Name the column to predict with --target. {columns}")
     index = NameIndex(table.names)
@@ -55,30 +60,35 @@ def locate(table: Table, roles: Roles) -> Positions:
         raise TableError(f"There is no column '{shorten(name)}' for {option}.{hint} {columns}")
 
     positions = Positions(
-        find("--target", roles.target),
-        None if roles.id is None else find("--id", roles.id),
-        {find("--ignore", name) for name in roles.ignore},
-        {find("--categorical", name) for name in roles.categorical},
-        {find("--numeric", name) for name in roles.numeric},
+        target=find("--target", roles.target),
+        id=None if roles.id is None else find("--id", roles.id),
+        ignore={find("--ignore", name) for name in roles.ignore},
+        categorical={find("--categorical", name) for name in roles.categorical},
+        numeric={find("--numeric", name) for name in roles.numeric},
     )
     if positions.target == positions.id or positions.target in positions.ignore:
-        raise TableError(f"'{shorten(roles.target)}' is the target, so it cannot be given to --id or --ignore.")
+        raise TableError(
+            f"'{shorten(roles.target)}' is the target, so it cannot be given to --id or --ignore."
+        )
     return positions
 
 
 def _require_header(table: Table, target: str | None) -> None:
     names = table.names
-    body = [row for row in table.sample if row != names]
-    counting = names == [str(position) for position in range(len(names))]  # As pandas writes an array.
-    if not table.has_header or counting or not looks_like_data(names, body):
+    is_counting = names == list(map(str, range(len(names))))  # As pandas writes an array.
+    if not table.has_header or is_counting:
         return
-    # Years or wavelengths can head the features, if the target's heading is a word found nowhere below it.
+    body = [row for row in table.sample if row_text(row) != names]
+    if not looks_like_data(names, body):
+        return
+    # Years or wavelengths can head the features, if the target's heading is found nowhere below.
     key = name_key(target or "")
     for position, name in enumerate(names):
-        is_target = bool(key) and name_key(name) == key and not is_number(name)
-        if is_target and all(name_key(row[position]) != key for row in body):
+        is_target = key and name_key(name) == key and not is_number(name)
+        if is_target and all(name_key(cell_text(row[position])) != key for row in body):
             return
+    last = f"c{len(names)}"
     raise TableError(
-        f"The first {table.unit} looks like data, not column names. If the file has no header, pass "
-        f"--no-header: the columns become c1 to c{len(names)}, as in --target c{len(names)}."
+        f"The first {table.unit} looks like data, not column names. If the file has no header, "
+        f"pass --no-header: the columns become c1 to {last}, as in --target {last}."
     )

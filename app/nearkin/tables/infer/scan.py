@@ -7,74 +7,96 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.errors import TableError, shorten
+from nearkin.schema.cells import cell_text
 from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import is_number
-from nearkin.tables.infer.column import Column
-from nearkin.tables.infer.kinds import is_unnamed
+from nearkin.tables.formats.source import Row
+from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.left_out import is_unnamed
 from nearkin.tables.infer.roles import Positions
-from nearkin.tables.reader import Chunk, Table
+from nearkin.tables.layout.table import Chunk, Table
 
 _SUMMARY_WORD = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean):?", re.IGNORECASE)
 
 
-@dataclass
-class Gathered:
-    columns: dict[int, Column]  # By position: the target, and every column that may be a feature.
+@dataclass(frozen=True, kw_only=True)
+class TableScan:
+    """What is kept of a table once it has been read."""
+
+    columns: dict[int, ColumnScan]  # By position: the target, and each that may be a feature.
     ids: list[str]
     lines: Ints
     unit: str
 
     def place(self, row: int, column: str) -> str:
+        """A cell's place, as the start of a message."""
         return f"Column '{shorten(column)}', {self.unit} {self.lines[row]}"
 
 
-def gather(table: Table, positions: Positions) -> Gathered:
+def scan_table(table: Table, positions: Positions) -> TableScan:
     index = NameIndex(table.names)
     columns = {}
     for at, name in enumerate(table.names):
-        if at == positions.target or not (at == positions.id or at in positions.ignore or is_unnamed(name)):
+        is_unused = at == positions.id or at in positions.ignore or is_unnamed(name)
+        if at == positions.target or not is_unused:
             index.find(name)  # Refuses a name that occurs twice.
-            columns[at] = Column(name, table.rules(at))
+            columns[at] = ColumnScan(name, table.notation(at))
 
     ids: list[str] = []
     lines = []
-    last = Chunk([], [])
+    last_rows: list[Row] = []
     for chunk in table.chunks():
         _check_rows(table, chunk)
         for at, column in columns.items():
             column.add(chunk.columns[at])
         if positions.id is not None:
-            ids += map(str.strip, chunk.columns[positions.id])
+            ids += [cell_text(cell).strip() for cell in chunk.columns[positions.id]]
         lines.append(np.array(chunk.lines, dtype=np.int64))
-        last = chunk
-    gathered = Gathered(columns, ids, np.concatenate(lines), table.unit)
-    _refuse_totals(table, gathered, last)
-    return gathered
+        last_rows = chunk.rows
+    scan = TableScan(columns=columns, ids=ids, lines=np.concatenate(lines), unit=table.unit)
+
+    # A totals row would pass for a record, and its caption for a class.
+    if column_name := _captioned_as_totals(table, scan, last_rows) or _summed_in_last_row(scan):
+        raise TableError(
+            f"{scan.place(-1, column_name)}: the last row looks like totals, not a record. "
+            "Remove it."
+        )
+    return scan
 
 
 def _check_rows(table: Table, chunk: Chunk) -> None:
-    for message in chunk.ragged.values():
-        raise TableError(message)
-    if table.has_header and table.names in chunk.rows and not all(map(is_number, table.names)):
-        line = chunk.lines[chunk.rows.index(table.names)]
+    if chunk.ragged:
+        raise TableError(chunk.ragged[min(chunk.ragged)])
+    header: Row = list(table.names)
+    if table.has_header and header in chunk.rows and not all(map(is_number, table.names)):
+        line = chunk.lines[chunk.rows.index(header)]
         raise TableError(f"The header is repeated on {table.unit} {line}. Remove it there.")
 
 
-def _refuse_totals(table: Table, gathered: Gathered, last: Chunk) -> None:
-    """A totals row would pass for a record, and its caption for a class."""
-    advice = "the last row looks like totals, not a record. Remove it."
-    earlier = [*table.sample[:-1], *last.rows[:-1]] if len(gathered.lines) > 3 else []
-    for at, cell in enumerate(last.rows[-1] if earlier else ()):
-        if _SUMMARY_WORD.fullmatch(cell.strip()) and all(row[at] != cell for row in earlier):
-            raise TableError(f"{gathered.place(-1, table.names[at])}: {advice}")
-    summed = [column for column in gathered.columns.values() if _ends_in_its_sum(column.numbers)]
-    if summed and (len(summed) > 1 or 2 * len(summed) >= len(gathered.columns)) and len(gathered.lines) >= 6:
-        raise TableError(f"{gathered.place(-1, summed[0].name)}: {advice}")
+def _captioned_as_totals(table: Table, scan: TableScan, last_rows: list[Row]) -> str | None:
+    """The column whose last cell is a word such as "Total", and is not found above."""
+    if len(scan.lines) <= 3:
+        return None
+    earlier = [*table.sample[:-1], *last_rows[:-1]]
+    for at, cell in enumerate(last_rows[-1]):
+        is_caption = _SUMMARY_WORD.fullmatch(cell_text(cell).strip())
+        if is_caption and all(row[at] != cell for row in earlier):
+            return table.names[at] or f"column {at + 1}"
+    return None
+
+
+def _summed_in_last_row(scan: TableScan) -> str | None:
+    """The first column that ends in its sum, if too many do for it to be chance."""
+    if len(scan.lines) < 6:
+        return None
+    summed = [column for column in scan.columns.values() if _ends_in_its_sum(column.numbers)]
+    is_no_chance = len(summed) > 1 or 2 * len(summed) >= len(scan.columns)
+    return summed[0].name if summed and is_no_chance else None
 
 
 def _ends_in_its_sum(numbers: Floats) -> bool:
     above = numbers[:-1][np.isfinite(numbers[:-1])]
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(
-            (above >= 0).all() and (above > 0).sum() >= 4 and abs(above.sum() / (numbers[-1] or np.inf) - 1) < 1e-6
-        )
+    if (above < 0).any() or (above > 0).sum() < 4:
+        return False
+    with np.errstate(all="ignore"):
+        return bool(abs(above.sum() / numbers[-1] - 1) < 1e-6)

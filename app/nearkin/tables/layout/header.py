@@ -1,122 +1,170 @@
-"""Where a table starts among its first rows, how wide it is, and whether its first row is a header."""
+"""Where a table starts among its first rows, how wide it is, and whether it has a header."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from nearkin.schema.names import are_numbered, name_key, numbered
-from nearkin.schema.notation import CellRules, is_number
+from nearkin.schema.cells import Cell, cell_text, is_blank
+from nearkin.schema.names import name_key
+from nearkin.schema.notation import is_missing_marker, is_number
 from nearkin.tables.formats.source import Row
 
 SEARCHED_ROWS = 100
 
+TextRow = list[str]
 
-@dataclass(frozen=True)
+_NUMBERED_NAME = re.compile(r"c[1-9]\d*")
+_COMPARED_ROWS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expected:
+    """The names that show where a header is: a model's features, a target, or both."""
+
+    features: Sequence[str] = ()
+    target: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Layout:
+    """A column with a blank heading is named ""."""
+
     names: list[str]
-    titles: int  # Rows above the table.
+    titles: int  # Rows above the table, not counting blank ones.
     has_header: bool
-    usual_length: int  # Cells in most rows, counting those made by trailing separators.
+    usual_length: int  # Cells in most rows, counting those made by trailing delimiters.
 
 
-def find_layout(
-    rows: list[Row], header: bool, expected: Sequence[str], is_grid: bool, target: str | None = None
-) -> Layout:
-    """`rows` are the first rows that are not blank."""
-    at = _row_naming(expected, rows)
-    if not header or (at is None and are_numbered(expected)):
-        return _without_header(rows, expected)
+def find_layout(rows: list[Row], expected: Expected, *, header: bool, is_grid: bool) -> Layout:
+    """`rows` are the first rows that are not blank. `header` is False under --no-header."""
+    texts = list(map(row_text, rows))
+    at = _row_naming(expected.features, texts)
+    if not header or (at is None and are_numbered(expected.features)):
+        return _without_header(texts, expected.features)
     if at is None:
-        at = _header_by_shape(rows)
-        at = _header_with(target, rows, at) if target else at
-    top, body = rows[at], rows[at + 1 :] or rows[at:]
-    width = len(top) if is_grid else max(reach(top), min(len(top), _commonest(map(reach, body))))
+        at = _header_by_shape(texts)
+        if expected.target:
+            at = _header_with_target(expected.target, texts, at)
+    top = texts[at]
+    body = texts[at + 1 :] or [top]
+    usual_width = _commonest(map(filled_width, body))
+    width = len(top) if is_grid else max(filled_width(top), min(len(top), usual_width))
     names = [" ".join(cell.replace("\u200b", "").split()) for cell in top[:width]]
-    return Layout(names, at, True, _commonest(map(len, body)))
+    return Layout(names=names, titles=at, has_header=True, usual_length=_commonest(map(len, body)))
 
 
-def reach(row: Row) -> int:
-    """How many cells a row has, up to the last one that is filled."""
-    length = len(row)
-    while length and not row[length - 1].strip():
-        length -= 1
-    return length
+def has_expected_header(expected: Expected, rows: Iterable[Row]) -> bool:
+    """Whether a sheet has records under a header with every expected name."""
+    names = [*expected.features, expected.target] if expected.target else expected.features
+    top = list(islice(filter(filled_width, rows), SEARCHED_ROWS))
+    if not names or len(top) < 2:
+        return False
+    layout = find_layout(top, Expected(), header=True, is_grid=True)
+    return set(map(name_key, names)) <= set(map(name_key, layout.names))
 
 
-def looks_like_data(top: Sequence[str], body: Sequence[Row]) -> bool:
+def looks_like_data(top: Sequence[str], body: Sequence[Sequence[Cell]]) -> bool:
     """Whether more cells of `top` resemble the cells below them than stand out as names."""
-    is_missing = CellRules().is_missing
     votes = 0
     for position, cell in enumerate(top):
-        if is_missing(cell):
+        if is_missing_marker(cell):
             continue
-        below = [row[position].strip() for row in body if position < len(row)]
+        below = [cell_text(row[position]).strip() for row in body if position < len(row)]
+        nearest = below[:_COMPARED_ROWS]
         if is_number(cell):
             votes += 1
-        elif 2 * sum(map(is_number, below[:10])) > len(below[:10]):
+        elif 2 * sum(map(is_number, nearest)) > len(nearest):
             votes -= 1
         elif cell.strip() in below:
             votes += 1
     return votes > 0
 
 
-def _row_naming(expected: Sequence[str], rows: list[Row]) -> int | None:
-    """The row with the most expected names, if it has at least half of them."""
-    keys = set(map(name_key, expected))
-    best, most = None, (len(keys) - 1) // 2
-    for at, row in enumerate(rows if keys else ()):
+def row_text(row: Sequence[Cell]) -> TextRow:
+    return list(map(cell_text, row))
+
+
+def filled_width(row: Sequence[Cell]) -> int:
+    """How many cells a row has, up to the last one that is not blank."""
+    width = len(row)
+    while width and is_blank(row[width - 1]):
+        width -= 1
+    return width
+
+
+def are_numbered(names: Sequence[str]) -> bool:
+    """Whether these are the names given to a file without a header: c1, c2 and so on."""
+    return bool(names) and all(map(_NUMBERED_NAME.fullmatch, names))
+
+
+def _row_naming(names: Sequence[str], rows: list[TextRow]) -> int | None:
+    """The row with the most of these names, if it has at least half of them."""
+    keys = set(map(name_key, names))
+    if not keys:
+        return None
+    best = None
+    most = (len(keys) - 1) // 2
+    for at, row in enumerate(rows):
         found = len(keys.intersection(map(name_key, row)))
+        if found == len(keys):
+            return at
         if found > most:
             best, most = at, found
-        if found == len(keys):
-            break
     return best
 
 
-def _header_by_shape(rows: list[Row]) -> int:
+def _header_by_shape(rows: list[TextRow]) -> int:
+    """The first row that is as wide as the table, and mostly filled."""
     lower_half = rows[len(rows) // 2 :]
-    length, width = _commonest(map(len, lower_half)), _commonest(map(reach, lower_half))
-    several = [at for at, row in enumerate(rows) if _filled(row) > 1]
-    if not several:
+    length = _commonest(map(len, lower_half))
+    width = _commonest(map(filled_width, lower_half))
+    with_several_cells = [at for at, row in enumerate(rows) if _filled_cells(row) > 1]
+    if not with_several_cells:
         return 0
-    for at in several:
+    first = with_several_cells[0]
+    for at in with_several_cells:
         row = rows[at]
-        if width <= reach(row) <= length and 2 * _filled(row) > width:
-            # If the first row as wide as the table is data, the odd row above it is the header after all.
-            if at == several[0] or not looks_like_data(row, rows[at + 1 :]):
-                return at
-            break
-    return several[0]
+        if width <= filled_width(row) <= length and 2 * _filled_cells(row) > width:
+            # If this row is data, the odd row above it is the header after all.
+            is_data = at != first and looks_like_data(row, rows[at + 1 :])
+            return first if is_data else at
+    return first
 
 
-def _header_with(target: str, rows: list[Row], guess: int) -> int:
-    """A title can be as wide as the table. Then the header is the row further down that names the target."""
+def _header_with_target(target: str, rows: list[TextRow], guess: int) -> int:
+    """A title can be as wide as the table. The header is then the row that names the target."""
     key = name_key(target)
     for at, row in enumerate(rows[guess:], guess):
         if key in map(name_key, row):
-            is_header = _filled(row) > 1 and not looks_like_data(row, rows[at + 1 :])
-            return at if is_header and rows[at + 1 :] else guess
+            body = rows[at + 1 :]
+            is_header = body and _filled_cells(row) > 1 and not looks_like_data(row, body)
+            return at if is_header else guess
     return guess
 
 
-def _without_header(rows: list[Row], expected: Sequence[str]) -> Layout:
+def _without_header(rows: list[TextRow], features: Sequence[str]) -> Layout:
     length = _commonest(map(len, rows))
     titles = 0
     while length > 1 and len(rows[titles]) == 1 and not is_number(rows[titles][0]):
         titles += 1
-    width = max(reach(row) for row in rows if len(row) == length)
-    needed = max(int(name[1:]) for name in expected) if are_numbered(expected) else len(expected)
+    width = max(filled_width(row) for row in rows if len(row) == length)
+    needed = max(int(name[1:]) for name in features) if are_numbered(features) else len(features)
     if width < needed <= length:
-        width = needed  # The last values are missing; those are not trailing separators.
-    # A file with just the model's features has them in the model's order, whatever their first positions.
-    names = list(expected) if width == len(expected) else numbered(width)
-    return Layout(names, titles, False, length)
+        width = needed  # The last values are missing. Those are not trailing delimiters.
+    if width == len(features):
+        names = list(features)  # Just the model's features, so they are in the model's order.
+    else:
+        names = [f"c{position}" for position in range(1, width + 1)]
+    return Layout(names=names, titles=titles, has_header=False, usual_length=length)
 
 
-def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+def _filled_cells(row: TextRow) -> int:
+    return sum(not is_blank(cell) for cell in row)
 
 
 def _commonest(lengths: Iterable[int]) -> int:
+    """Of equally common ones, the largest."""
     counts = Counter(lengths)
     return max(counts, key=lambda length: (counts[length], length))

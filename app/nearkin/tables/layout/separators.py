@@ -1,39 +1,70 @@
-"""Which of `.` and `,` marks decimals in each column, for numbers such as `1,234` that allow both."""
+"""Which of `.` and `,` separates decimals in each column, for numbers such as `1,234`."""
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-_SIGN = r"^ *[+\u2212-]?"
-_GROUP = r"[1-9]\d{0,2}"
+from nearkin.tables.formats.source import Row
 
-# Each matches a line with a number that can be read in only one way.
-_DECIMAL_PROOF = {
-    mark: re.compile(rf"{_SIGN}(?!{_GROUP}[{mark}]\d{{3}} *$)\d*[{mark}]\d+(?:[eE][+-]?\d+)? *$", re.MULTILINE)
-    for mark in ".,"
-}
-_THOUSANDS_PROOF = {
-    mark: re.compile(rf"{_SIGN}{_GROUP}(?:[{mark}]\d{{3}})+(?:[{mark}]\d{{3}}|[{other}]\d+) *$", re.MULTILINE)
-    for mark, other in (".,", ",.")
-}
 _OTHER = {".": ",", ",": "."}
+_SIGN = r"^ *[+\u2212-]?"
+_LEADING_GROUP = r"[1-9]\d{0,2}"
 
 
-def find_marks(sample: Sequence[Sequence[str]], width: int) -> list[tuple[str, str]]:
-    """The decimal and thousands mark of each column, from a table's first rows.
+class Separators(NamedTuple):
+    """Either is "" where there is none."""
 
-    A mark separates thousands only where the column's own numbers prove it. A column that proves nothing
+    decimal: str
+    thousands: str
+
+
+def _decimal_proof(separator: str) -> re.Pattern[str]:
+    """Matches a line such as `2,5` or `1234,567`, but not `1,234`."""
+    ambiguous = rf"{_LEADING_GROUP}[{separator}]\d{{3}} *$"
+    decimal = rf"\d*[{separator}]\d+(?:[eE][+-]?\d+)? *$"
+    return re.compile(rf"{_SIGN}(?!{ambiguous}){decimal}", re.MULTILINE)
+
+
+def _thousands_proof(separator: str) -> re.Pattern[str]:
+    """Matches a line such as `1,234,567` or `1,234.5`."""
+    group = rf"[{separator}]\d{{3}}"
+    fraction = rf"[{_OTHER[separator]}]\d+"
+    number = rf"{_LEADING_GROUP}(?:{group})+(?:{group}|{fraction})"
+    return re.compile(rf"{_SIGN}{number} *$", re.MULTILINE)
+
+
+_DECIMAL_PROOF = {separator: _decimal_proof(separator) for separator in _OTHER}
+_THOUSANDS_PROOF = {separator: _thousands_proof(separator) for separator in _OTHER}
+
+
+def find_separators(sample: Sequence[Row], width: int) -> list[Separators]:
+    """By column, from the text in a table's first rows. Stored numbers prove nothing.
+
+    A column has a thousands separator only if its own numbers prove it. One that proves nothing
     follows the rest of the table for its decimals.
     """
-    if "," not in "".join(map("".join, sample)):
-        return [(".", "")] * width
-    proven = [_proven("\n".join(column)) for column in zip(*sample, strict=True)]
-    usual = "," if {decimal for decimal, _ in proven} - {""} == {","} else "."
-    return [(decimal or usual, thousands) for decimal, thousands in proven]
+    texts = [_lines_of_text(column) for column in zip(*sample, strict=True)]
+    if not any("," in text for text in texts):
+        return [Separators(".", "")] * width
+    proven = list(map(_proven, texts))
+    decimals = {each.decimal for each in proven if each.decimal}
+    usual = "," if decimals == {","} else "."
+    return [Separators(decimal or usual, thousands) for decimal, thousands in proven]
 
 
-def _proven(column: str) -> tuple[str, str]:
-    marks = [mark for mark in ".," if mark in column]
-    decimals = {mark for mark in marks if _DECIMAL_PROOF[mark].search(column)}
-    thousands = [mark for mark in marks if mark not in decimals and _THOUSANDS_PROOF[mark].search(column)]
-    decimals.update(_OTHER[mark] for mark in thousands)
-    return (decimals.pop(), "".join(thousands)) if len(decimals) == 1 else ("", "")
+def _lines_of_text(cells: Sequence[object]) -> str:
+    return "\n".join([cell for cell in cells if isinstance(cell, str)])
+
+
+def _proven(text: str) -> Separators:
+    decimals = set()
+    thousands = ""
+    for separator in _OTHER:
+        if separator not in text:
+            continue
+        if _DECIMAL_PROOF[separator].search(text):
+            decimals.add(separator)
+        elif _THOUSANDS_PROOF[separator].search(text):
+            thousands = separator
+            decimals.add(_OTHER[separator])
+    return Separators(decimals.pop(), thousands) if len(decimals) == 1 else Separators("", "")

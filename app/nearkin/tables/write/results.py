@@ -2,41 +2,35 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
 import msgspec
 
 from nearkin.arrays import Floats
 from nearkin.errors import describe
 from nearkin.model.answers import Answers
+from nearkin.schema.cells import Cell
 from nearkin.schema.feature import Target
 from nearkin.tables.write.csv_text import csv_columns, csv_text
 
 
 def result_header(names: Sequence[str], target: Target) -> str:
     if target.labels is None:
-        added = ["prediction", "interval_low", "interval_high", "warnings", "error"]
+        details = ["interval_low", "interval_high"]
     else:
-        probabilities = [f"probability_{label}" for label in target.labels]
-        added = ["prediction", *probabilities, "prediction_set", "warnings", "error"]
+        details = [*(f"probability_{label}" for label in target.labels), "prediction_set"]
+    added = ["prediction", *details, "warnings", "error"]
     # A file that was scored before keeps its old results under other names.
-    return csv_text([[f"input_{name}" if name in added else name for name in names] + added])
+    kept = [f"input_{name}" if name in added else name for name in names]
+    return csv_text([kept + added])
 
 
-def result_lines(given: Sequence[Sequence[Any]], answers: Answers) -> str:
+def result_lines(given: Sequence[Sequence[Cell]], answers: Answers) -> str:
     """`given` holds the input, column by column."""
-    labels, rows = answers.labels, len(answers.votes)
-    if labels is None:
-        columns = [*map(_written, answers.votes.T), *map(_written, answers.bounds.T)]
-    else:
-        columns = [
-            [labels[winner] for winner in answers.winners.tolist()],
-            *map(_written, answers.votes.T),
-            ["|".join(compress(labels, in_set)) for in_set in answers.bounds.tolist()],
-        ]
-    warnings, errors = [""] * rows, [""] * rows
-    for row, notices in answers.notices.items():
-        warnings[row] = " ".join(notice.message for notice in notices)
+    columns = _prediction_columns(answers)
+    warnings = [""] * len(answers)
+    errors = [""] * len(answers)
+    for row, found in answers.warnings.items():
+        warnings[row] = " ".join(warning.message for warning in found)
     for row, problems in answers.problems.items():
         errors[row] = describe(problems)
         for column in columns:
@@ -44,6 +38,17 @@ def result_lines(given: Sequence[Sequence[Any]], answers: Answers) -> str:
     return csv_columns([*given, *columns, warnings, errors])
 
 
-def _written(numbers: Floats) -> list[str]:
-    # The digits of the JSON reply, and several times faster than `str`. An unbounded end is left empty.
-    return msgspec.json.encode(numbers.tolist())[1:-1].decode().replace("null", "").split(",")
+def _prediction_columns(answers: Answers) -> list[list[str]]:
+    votes, winners, bounds = answers.predictions
+    labels = answers.labels
+    if labels is None:
+        return [_digits(column) for column in (*votes.T, *bounds.T)]
+    predicted = [labels[winner] for winner in winners.tolist()]
+    sets = ["|".join(compress(labels, in_set)) for in_set in bounds.tolist()]
+    return [predicted, *map(_digits, votes.T), sets]
+
+
+def _digits(numbers: Floats) -> list[str]:
+    """As in a JSON reply, and several times faster than `str`. An unbounded end is left empty."""
+    array = msgspec.json.encode(numbers.tolist()).decode()
+    return array[1:-1].replace("null", "").split(",")

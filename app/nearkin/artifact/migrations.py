@@ -1,0 +1,95 @@
+"""Bringing the document of a released format up to the next one.
+
+A migration works on plain dictionaries, so that it stays true whatever the types become.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Document = dict[str, Any]
+
+
+def _from_format_1(document: Document) -> Document:
+    old = document["model"]
+    calibration = old["calibration"]
+    model = {
+        "dataset": _dataset(old),
+        "encoder": _encoder(old["encoder"]),
+        "k": old["k"],
+        "weighting": old["weights"],
+        "seen_ranges": old["ranges"]["seen"],
+        "plausible_ranges": old["ranges"]["plausible"],
+        "calibration": {
+            "coverage": calibration["coverage"],
+            "scores": calibration["scores"],
+            "typical_error": calibration["typical_error"],
+            "lowest_outcome": calibration["least"],
+        },
+        "outlier_threshold": calibration["far"],
+        "importance": old["importance"],
+        "settings": old["settings"],
+        "validation": old["scores"],
+    }
+    return {"provenance": document["provenance"], "model": model}
+
+
+MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
+
+
+def _dataset(old: Document) -> Document:
+    return {
+        "features": list(map(_feature, old["features"])),
+        "missing_tokens": old["missing_tokens"],
+        "target": old["target"]["name"],
+        "labels": old["target"]["labels"],
+        "values": old["values"],
+        "outcomes": old["outcomes"],
+        "ids": old["ids"],
+        "row_numbers": old["row_numbers"],
+    }
+
+
+def _feature(old: Document) -> Document:
+    if old["categories"] is None:
+        kind = {"type": "numeric", "declared_range": old["declared"]}
+    else:
+        kind = {"type": "categorical", "categories": old["categories"]}
+    return {"name": old["name"], "kind": kind, "description": old["description"]}
+
+
+def _encoder(old: Document) -> Document:
+    return {
+        "scaler": old["scaler"],
+        "distance": old["distance"],
+        "strength": old["strength"],
+        "learned": old["guide"] and _learned_metric(old["guide"]),
+        "codebook": old["levels"],
+    }
+
+
+def _learned_metric(guide: Document) -> Document:
+    return {
+        "quantile_transform": {
+            "slope": _part(guide["line"], 0),
+            "offset": _part(guide["line"], 1),
+            "segments": guide["bends"],
+        },
+        "feature_weights": guide["weights"],
+        "auxiliary_model": {
+            "landmarks": guide["landmarks"],
+            "kernel_weights": guide["reach"],
+            "numeric_coefficients": guide["on_numbers"],
+            "landmark_coefficients": guide["on_landmarks"],
+            "category_coefficients": _part(guide["on_levels"], slice(-1)),
+            "category_starts": guide["level_starts"],
+            "intercepts": _part(guide["on_levels"], -1),
+        },
+        "projection": guide["mixing"],
+    }
+
+
+def _part(array: Document, rows: int | slice) -> Document:
+    part = np.frombuffer(array["data"], array["dtype"]).reshape(array["shape"])[rows]
+    return {"dtype": array["dtype"], "shape": list(part.shape), "data": part.tobytes()}

@@ -1,0 +1,129 @@
+"""The types of the current file format, which mapping.py turns into those in memory and back.
+
+Once a format is released, any change here needs a new FORMAT_VERSION and a migration. Each field
+means what its namesake in memory does.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+class Array(Struct):
+    """Little-endian and row-major."""
+
+    dtype: Literal["<i8", "<f8"]
+    shape: list[int]
+    data: bytes
+
+
+class Numeric(Struct, tag="numeric"):
+    declared_range: tuple[float, float] | None
+
+
+class Categorical(Struct, tag="categorical"):
+    categories: tuple[str, ...]
+
+
+class Feature(Struct, kw_only=True):
+    name: str
+    kind: Numeric | Categorical
+    description: str
+
+
+class Dataset(Struct, kw_only=True):
+    features: list[Feature]
+    missing_tokens: tuple[str, ...]
+    target: str
+    labels: tuple[str, ...] | None
+    values: Array
+    outcomes: Array
+    ids: list[str] | None
+    row_numbers: list[int] | None
+
+
+class Scaler(Struct, kw_only=True):
+    numeric: Array
+    categorical: Array
+    fill: Array
+    centre: Array
+    factor: Array
+    components: Array
+    mismatch: Array
+
+
+class QuantileTransform(Struct, kw_only=True):
+    slope: Array
+    offset: Array
+    segments: Array
+
+
+class AuxiliaryModel(Struct, kw_only=True):
+    landmarks: Array
+    kernel_weights: Array
+    numeric_coefficients: Array
+    landmark_coefficients: Array
+    category_coefficients: Array
+    category_starts: Array
+    intercepts: Array
+
+
+class LearnedMetric(Struct, kw_only=True):
+    quantile_transform: QuantileTransform
+    feature_weights: Array
+    auxiliary_model: AuxiliaryModel
+    projection: Array
+
+
+class Codebook(Struct, kw_only=True):
+    values: Array
+    starts: Array
+
+
+class Encoder(Struct, kw_only=True):
+    scaler: Scaler
+    distance: Literal["euclidean", "manhattan", "hamming", "learned"]
+    strength: float
+    learned: LearnedMetric | None
+    codebook: Codebook | None
+
+
+class Calibration(Struct, kw_only=True):
+    coverage: float
+    scores: list[Array]
+    typical_error: float
+    lowest_outcome: float
+
+
+class Model(Struct, kw_only=True):
+    """What decides the answers, and so the model's version."""
+
+    dataset: Dataset
+    encoder: Encoder
+    k: int
+    weighting: Literal["uniform", "distance", "triangular"]
+    seen_ranges: Array
+    plausible_ranges: Array
+    calibration: Calibration
+    outlier_threshold: float
+    importance: Array
+    # These two are the public documents, whose keys never change: the model card's `settings`,
+    # and the `cv` and `holdout` of /metrics.
+    settings: dict[str, Any]
+    validation: dict[str, Any]
+
+
+class Provenance(Struct, kw_only=True):
+    source: str
+    credit: str
+    public: bool
+    trained: str
+    left_out: dict[str, str]
+    notes: tuple[str, ...]
+
+
+class File(Struct, kw_only=True):
+    """A file's content, beside its format and its checksum."""
+
+    provenance: Provenance
+    model: Model

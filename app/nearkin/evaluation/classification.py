@@ -1,0 +1,143 @@
+"""Scoring predicted classes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn import metrics
+
+from nearkin.arrays import Flags, Floats, Ints
+from nearkin.evaluation.scores import (
+    CalibrationBin,
+    ClassificationScores,
+    ClassScores,
+    Predictions,
+    RocCurve,
+    SetCoverage,
+)
+
+_CURVE_POINTS = 200
+_CALIBRATION_BINS = 10
+_Z_95 = 1.959964
+_DIGITS = 12  # Votes that differ by rounding alone must count as tied.
+
+
+def score_classes(
+    predictions: Predictions,
+    truth: Ints,
+    *,
+    labels: Sequence[str],
+    positive: int,
+    commonest: int,
+    coverage: float,
+) -> ClassificationScores:
+    """`commonest` is the largest class in training, which the null model always predicts."""
+    votes, winners, _ = predictions
+    right = int((winners == truth).sum())
+    is_positive = truth == positive
+    confusion = metrics.confusion_matrix(truth, winners, labels=range(len(labels)))
+    per_class = _per_class(truth, winners, labels)
+    return ClassificationScores(
+        rows=len(truth),
+        accuracy=right / len(truth),
+        accuracy_interval=wilson_interval(right, len(truth)),
+        null_accuracy=float(np.mean(truth == commonest)),
+        roc_auc=roc_auc(votes, truth, positive),
+        roc_curve=_roc_curve(votes[:, positive], is_positive),
+        brier=_brier(votes, truth),
+        positive=labels[positive],
+        sensitivity=per_class[labels[positive]].recall,
+        specificity=_mean(winners[~is_positive] != positive),
+        labels=list(labels),
+        confusion_matrix=confusion.tolist(),
+        per_class=per_class,
+        coverage=_set_coverage(predictions, truth, labels, coverage),
+        calibration=_calibration(predictions, truth, positive),
+    )
+
+
+def roc_auc(votes: Floats, truth: Ints, positive: int) -> float | None:
+    """For the positive class of two. With more, the mean of each present class against the rest."""
+    present = np.unique(truth)
+    if len(present) < 2:
+        return None
+    scored = [positive] if votes.shape[1] == 2 else present
+    areas = [metrics.roc_auc_score(truth == each, votes[:, each].round(_DIGITS)) for each in scored]
+    return float(np.mean(areas))
+
+
+def wilson_interval(successes: float, trials: float) -> list[float]:
+    """The 95% score interval for a proportion (Wilson, 1927)."""
+    padded = trials + _Z_95**2
+    middle = (successes + _Z_95**2 / 2) / padded
+    variance = successes * (trials - successes) / trials
+    half = _Z_95 / padded * math.sqrt(variance + _Z_95**2 / 4)
+    low = middle - half if successes else 0.0
+    high = middle + half if successes < trials else 1.0
+    return [low, high]
+
+
+def _per_class(truth: Ints, winners: Ints, labels: Sequence[str]) -> dict[str, ClassScores]:
+    precision, recall, f1, support = metrics.precision_recall_fscore_support(
+        truth, winners, labels=range(len(labels)), zero_division=np.nan
+    )
+    return {
+        label: ClassScores(
+            precision=_defined(precision[at]),
+            recall=_defined(recall[at]),
+            f1=_defined(f1[at]),
+            support=int(support[at]),
+        )
+        for at, label in enumerate(labels)
+    }
+
+
+def _roc_curve(probability: Floats, is_positive: Flags) -> RocCurve | None:
+    if is_positive.all() or not is_positive.any():
+        return None
+    fpr, tpr, _ = metrics.roc_curve(
+        is_positive, probability.round(_DIGITS), drop_intermediate=False
+    )
+    shown = np.linspace(0, len(fpr) - 1, min(len(fpr), _CURVE_POINTS)).astype(int)
+    return RocCurve(fpr=fpr[shown].tolist(), tpr=tpr[shown].tolist())
+
+
+def _brier(votes: Floats, truth: Ints) -> float:
+    """Not scikit-learn's, which refuses a vote that rounding has taken just past 1."""
+    errors = votes.copy()
+    errors[np.arange(len(truth)), truth] -= 1
+    return float((errors**2).sum(axis=1).mean())
+
+
+def _set_coverage(
+    predictions: Predictions, truth: Ints, labels: Sequence[str], target: float
+) -> SetCoverage:
+    sets = predictions.bounds
+    per_class = {label: _mean(sets[truth == at, at]) for at, label in enumerate(labels)}
+    single_label = float(np.mean(sets.sum(axis=1) == 1))
+    return SetCoverage(target=target, per_class=per_class, single_label=single_label)
+
+
+def _calibration(predictions: Predictions, truth: Ints, positive: int) -> list[CalibrationBin]:
+    votes, winners, _ = predictions
+    claimed = np.full(len(truth), positive) if votes.shape[1] == 2 else winners
+    stated = votes[np.arange(len(truth)), claimed]
+    came_true = truth == claimed
+    bin_of_row = np.minimum((stated * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    members = [bin_of_row == each for each in np.unique(bin_of_row)]
+    return [
+        CalibrationBin(
+            predicted=float(stated[rows].mean()),
+            observed=float(came_true[rows].mean()),
+            rows=int(rows.sum()),
+        )
+        for rows in members
+    ]
+
+
+def _mean(values: Flags | Floats) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def _defined(score: float) -> float | None:
+    return None if math.isnan(score) else float(score)

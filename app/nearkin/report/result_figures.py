@@ -1,0 +1,177 @@
+"""Figures of how well the model scored, and of what it weighs."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from nearkin.arrays import Floats
+from nearkin.evaluation.scores import (
+    CalibrationBin,
+    ClassificationScores,
+    Histogram,
+    Histogram2d,
+    RegressionScores,
+    RocCurve,
+    Scores,
+)
+from nearkin.report.figures import (
+    BLUE,
+    Figure,
+    axis,
+    bars,
+    figure,
+    heat_map,
+    hover,
+    largest,
+    matrix,
+    named_axis,
+    plain,
+    reference_line,
+)
+
+_SHARE_AXIS = {"tickformat": ".0%", "range": [-0.03, 1.03]}
+_DIAGONAL = reference_line((0, 1), (0, 1))
+# It starts dark enough to show a single row.
+_COUNT_COLOURS = [[0, "#b7d6ec"], [0.3, "#4a98c9"], [1, "#08457e"]]
+
+
+def result_figures(scores: Scores) -> dict[str, Figure | None]:
+    if isinstance(scores, RegressionScores):
+        return {"fit": _fit(scores.actual_by_predicted), "residuals": _residuals(scores.residuals)}
+    return {
+        "confusion": _confusion(scores),
+        "roc": _roc(scores.roc_curve) if scores.roc_curve else None,
+        "calibration": _calibration(scores.calibration),
+        "coverage": _coverage(scores),
+    }
+
+
+def importance_figure(names: Sequence[str], importance: Floats) -> Figure:
+    shown = largest(importance)
+    shares = importance[shown]
+    return bars([names[at] for at in shown], shares, [f"{share:.1%}" for share in shares])
+
+
+def _confusion(scores: ClassificationScores) -> Figure:
+    counts = np.array(scores.confusion_matrix)
+    support = counts.sum(axis=1)
+    shown = sorted(largest(support))
+    counts = counts[np.ix_(shown, shown)]
+    is_crowded = len(shown) > 12
+    zero = "" if is_crowded else "0"
+    trace = heat_map(
+        counts / np.maximum(support[shown], 1)[:, None],
+        "Actual %{y}, predicted %{x}: %{z:.1%}",
+        zmax=1,
+        text=[[f"{count:,}" if count else zero for count in row] for row in counts.tolist()],
+        texttemplate="%{text}",
+        textfont={"size": 9 if is_crowded else 14},
+    )
+    names = [scores.labels[at] for at in shown]
+    return matrix(names, trace, x_title="Predicted", y_title="Actual")
+
+
+def _roc(curve: RocCurve) -> Figure:
+    trace = {
+        "x": curve.fpr,
+        "y": curve.tpr,
+        "mode": "lines",
+        "line": {"color": BLUE, "width": 2.5},
+        "hovertemplate": hover("Finds %{y:.1%}, with %{x:.1%} false alarms"),
+    }
+    return figure(
+        [trace],
+        xaxis=axis("False positive rate", **_SHARE_AXIS),
+        yaxis=axis("True positive rate", **_SHARE_AXIS),
+        shapes=[_DIAGONAL],
+    )
+
+
+def _calibration(bins: list[CalibrationBin]) -> Figure:
+    rows = [each.rows for each in bins]
+    sizes = [6 + 18 * math.sqrt(count / max(rows)) for count in rows]
+    trace = {
+        "x": [each.predicted for each in bins],
+        "y": [each.observed for each in bins],
+        "customdata": rows,
+        "mode": "markers",
+        "cliponaxis": False,
+        "marker": {"color": BLUE, "size": sizes},
+        "hovertemplate": hover("Stated %{x:.0%}, observed %{y:.0%}, in %{customdata:,} rows"),
+    }
+    return figure(
+        [trace],
+        xaxis=axis("Stated probability", **_SHARE_AXIS),
+        yaxis=axis("Observed share", **_SHARE_AXIS),
+        shapes=[_DIAGONAL],
+    )
+
+
+def _coverage(scores: ClassificationScores) -> Figure:
+    target = scores.coverage.target
+    support = [scores.per_class[label].support for label in scores.labels]
+    names = [scores.labels[at] for at in sorted(largest(support)) if support[at]]
+    shares = [scores.coverage.per_class[name] or 0.0 for name in names]
+    trace = {
+        "x": shares,
+        "y": list(map(plain, names)),
+        "mode": "markers",
+        "marker": {"color": BLUE, "size": 11},
+        "hovertemplate": hover("%{y}: %{x:.1%}"),
+    }
+    shown_range = [min(*shares, target) - 0.08, 1.008]
+    return figure(
+        [trace],
+        height=max(150, 70 + 22 * len(names)),
+        xaxis=axis("Sets that held the true class", tickformat=".0%", range=shown_range),
+        yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], showgrid=True),
+        shapes=[reference_line((target, target), (0, 1), yref="paper")],
+    )
+
+
+def _fit(histogram: Histogram2d) -> Figure:
+    counts = np.where(histogram.counts, histogram.counts, np.nan)
+    middles = _middles(histogram.edges)
+    trace = heat_map(
+        counts.T,
+        "Actual about %{x:,.3~r}, predicted about %{y:,.3~r}: %{z:,} rows",
+        x=middles,
+        y=middles,
+        colorscale=_COUNT_COLOURS,
+        showscale=True,
+        colorbar={"thickness": 10, "outlinewidth": 0, "title": {"text": "Rows"}},
+    )
+    ends = middles[0], middles[-1]
+    return figure(
+        [trace],
+        height=340,
+        xaxis=axis("Actual"),
+        yaxis=axis("Predicted"),
+        shapes=[reference_line(ends, ends)],
+    )
+
+
+def _residuals(histogram: Histogram) -> Figure:
+    trace = {
+        "type": "bar",
+        "x": _middles(histogram.edges),
+        "y": histogram.counts,
+        "marker": {"color": BLUE},
+        "hovertemplate": hover("About %{x:,.3~r}: %{y:,} rows"),
+    }
+    return figure(
+        [trace],
+        height=340,
+        xaxis=axis("Actual minus predicted"),
+        yaxis=axis("Rows"),
+        shapes=[reference_line((0, 0), (0, 1), yref="paper")],
+        bargap=0.05,
+    )
+
+
+def _middles(edges: list[float]) -> list[float]:
+    """Rounded, because the outer edges are single records' values."""
+    digits = 1 - math.floor(math.log10(edges[1] - edges[0]))
+    return [round((low + high) / 2, digits) for low, high in pairwise(edges)]

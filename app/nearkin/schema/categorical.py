@@ -1,0 +1,93 @@
+"""Features that are one of several names, in no order. A classification target is read so too."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from nearkin.arrays import Floats
+from nearkin.errors import Problem, RecordWarning
+from nearkin.schema.cells import UNREADABLE, Cell, cell_text, spelling_key
+from nearkin.schema.kind import CardHeading, FeatureRange, JsonSchema, JsonValue, Kind, Span
+from nearkin.schema.notation import Notation, is_missing_marker
+from nearkin.schema.numeric import Finite
+
+UNSEEN = -1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class CategoricalCard(CardHeading):
+    """A categorical feature."""
+
+    type: Literal["category"]
+    categories: list[str]
+
+
+@dataclass(frozen=True)
+class Categorical(Kind):
+    """A value is a position in `categories`, or UNSEEN."""
+
+    json_type: ClassVar[Any] = str | bool | int | Finite | None
+    tensor_datatype = "BYTES"
+    stand_in = "commonest category"
+
+    categories: tuple[str, ...]
+    declared_range: None = field(default=None, init=False, repr=False)
+
+    @property
+    def levels(self) -> int:
+        return len(self.categories)
+
+    def parse(self, cell: Cell, notation: Notation) -> float:
+        """A marker such as `NA` means not measured, unless it is one of the categories."""
+        if cell is None or notation.is_declared_missing(cell):
+            return math.nan
+        text = cell_text(cell)
+        if text in self._code_by_name:
+            return self._code_by_name[text]
+        code = self._code_by_key.get(spelling_key(text))
+        if code is None:
+            if is_missing_marker(text):
+                return math.nan
+            return UNREADABLE if cell in (math.inf, -math.inf) else UNSEEN
+        # `NA` is a gap beside a category `Na`, though the two share a key.
+        is_gap = is_missing_marker(text) and not is_missing_marker(self.categories[int(code)])
+        return math.nan if is_gap else code
+
+    @cached_property
+    def _code_by_name(self) -> dict[str, float]:
+        return {name: float(code) for code, name in enumerate(self.categories)}
+
+    @cached_property
+    def _code_by_key(self) -> dict[str, float]:
+        return {spelling_key(name): code for name, code in self._code_by_name.items()}
+
+    def format(self, value: float) -> JsonValue:
+        return self.categories[int(value)]
+
+    def typical(self, measured: Floats) -> float:
+        return float(np.bincount(measured.astype(int)).argmax())
+
+    def wrong_type(self, name: str) -> Problem:
+        message = f"{name} must be the name of a category, or null if it was not measured."
+        return Problem((name,), message, "category_type")
+
+    def unlike_training(self, name: str, seen: Span) -> RecordWarning:
+        message = f"{name} has a category that the training data does not."
+        return RecordWarning("unseen_category", name, message)
+
+    def summary(self, seen: Span) -> str:
+        return f"{len(self.categories)} categories"
+
+    def card(self, heading: CardHeading, ranges: FeatureRange) -> CategoricalCard:
+        return CategoricalCard(**vars(heading), type="category", categories=list(self.categories))
+
+    def json_schema(self, description: str, ranges: FeatureRange) -> JsonSchema:
+        description += " A category. One that is not listed is answered with a warning."
+        return {
+            "type": ["string", "number", "boolean", "null"],
+            "description": description.strip(),
+            "examples": list(self.categories),
+        }

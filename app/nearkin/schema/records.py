@@ -1,0 +1,116 @@
+"""The one form that records take once they are parsed, and the schema that gives it to them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nearkin.arrays import Flags, Floats, Ints, float_matrix
+from nearkin.errors import Problem
+from nearkin.schema.cells import Cell, as_cell
+from nearkin.schema.feature import Feature
+from nearkin.schema.kind import JsonValue, Kind
+from nearkin.schema.notation import Notation
+
+# A reply names every problem of this many bad rows, and only the first problem of later ones.
+EXPLAINED_ROWS = 20
+
+Column = Floats | Sequence[Cell]  # In an array, NaN means not measured.
+
+
+@dataclass(slots=True)
+class Records:
+    """Records to answer. A row in `problems` could not be read, and its values mean nothing."""
+
+    values: Floats  # (record, feature), as each feature's kind parsed them.
+    problems: dict[int, list[Problem]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def block(self, start: int, stop: int) -> "Records":
+        inside = {row - start: each for row, each in self.problems.items() if start <= row < stop}
+        return Records(self.values[start:stop], inside)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Records"]) -> "Records":
+        problems = {}
+        start = 0
+        for part in parts:
+            for row, found in part.problems.items():
+                problems[start + row] = found
+            start += len(part.values)
+        return Records(np.concatenate([part.values for part in parts]), problems)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A model's features in order, and the tokens that it was told mean not measured."""
+
+    features: tuple[Feature, ...]
+    missing_tokens: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @cached_property
+    def levels(self) -> Ints:
+        return np.array([feature.kind.levels for feature in self.features])
+
+    @cached_property
+    def notation(self) -> Notation:
+        """For every source but a table, whose separators are found column by column."""
+        return Notation(self.missing_tokens)
+
+    def parse_columns(self, columns: Sequence[Column]) -> Floats:
+        """From a column for each feature. A cell that does not suit its kind is UNREADABLE."""
+        values = np.empty((len(columns[0]), len(self.features)))
+        for at, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
+            if isinstance(column, np.ndarray):
+                values[:, at] = feature.kind.parse_numbers(column, self.notation)
+            else:
+                values[:, at] = feature.kind.parse_column(column, self.notation)
+        return values
+
+    def parse_matrix(self, numbers: Floats) -> Floats:
+        """`parse_columns` for a matrix of numbers, which it may change."""
+        for at, kind in self._parsed_kinds:
+            numbers[:, at] = kind.parse_numbers(numbers[:, at], self.notation)
+        return self._without_missing_numbers(numbers)
+
+    def parse_rows(self, rows: Sequence[Sequence[Any]]) -> Floats:
+        """`parse_columns` for rows of values that are of their kinds' `json_type`."""
+        if self._parsed_kinds:
+            rows = list(map(self._parse_row, rows))
+        return self._without_missing_numbers(float_matrix(rows, len(self.features)))
+
+    def format(self, values: Floats) -> dict[str, JsonValue]:
+        """One row of values as a record, in the user's own terms."""
+        return {
+            feature.name: None if math.isnan(value) else feature.kind.format(value)
+            for feature, value in zip(self.features, values.tolist(), strict=True)
+        }
+
+    @cached_property
+    def _keeps_numbers(self) -> Flags:
+        return np.array([feature.kind.keeps_numbers for feature in self.features])
+
+    @cached_property
+    def _parsed_kinds(self) -> list[tuple[int, Kind]]:
+        positions = np.flatnonzero(~self._keeps_numbers).tolist()
+        return [(at, self.features[at].kind) for at in positions]
+
+    def _parse_row(self, row: Sequence[Any]) -> list[Any]:
+        values = list(row)
+        for at, kind in self._parsed_kinds:
+            values[at] = kind.parse(as_cell(values[at]), self.notation)
+        return values
+
+    def _without_missing_numbers(self, values: Floats) -> Floats:
+        if self.notation.missing_numbers:
+            values[np.isin(values, self.notation.missing_numbers) & self._keeps_numbers] = np.nan
+        return values

@@ -1,0 +1,126 @@
+"""The documents of the Open Inference Protocol. Those of a prediction are msgspec structs."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from msgspec import Meta, Raw, Struct
+
+Size = Annotated[int, Meta(ge=0)]
+
+_NO_DATA = Raw(b"null")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerMetadata:
+    """No extension of the protocol is offered."""
+
+    name: str
+    version: str
+    extensions: list[str]
+
+
+@dataclass(frozen=True)
+class ServerLive:
+    """Given whenever the server answers."""
+
+    live: bool
+
+
+@dataclass(frozen=True)
+class ServerReady:
+    """Given only while some model is being served."""
+
+    ready: bool
+
+
+@dataclass(frozen=True)
+class ModelReady:
+    """Given only while the model is being served."""
+
+    name: str
+    ready: bool
+
+
+@dataclass(frozen=True)
+class TensorMetadata:
+    """In `shape`, -1 is any number of rows. `parameters` gives the labels of the columns."""
+
+    name: str
+    datatype: str
+    shape: list[int]
+    parameters: dict[str, str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelMetadata:
+    """There is an input for each feature."""
+
+    name: str
+    versions: list[str]
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+
+
+class InputParameters(Struct):
+    """A size means that the data follows the JSON, in Triton's binary form."""
+
+    binary_data_size: Size | None = None
+
+
+class InputTensor(Struct):
+    """`data` is decoded once its size and type are known."""
+
+    name: str
+    shape: Annotated[list[Size], Meta(min_length=1, max_length=2)]
+    datatype: str
+    data: Raw = _NO_DATA
+    parameters: InputParameters | None = None
+
+
+class RequestedOutput(Struct):
+    """One of the model's outputs."""
+
+    name: str
+
+
+class RequestParameters(Struct):
+    """Checked later, with the messages that a query's options get."""
+
+    coverage: Any = None
+    extrapolate: Any = None
+
+
+class InferRequest(Struct):
+    """Without `outputs`, the reply has them all."""
+
+    inputs: Annotated[list[InputTensor], Meta(min_length=1)]
+    id: str | None = None
+    parameters: RequestParameters | None = None
+    outputs: list[RequestedOutput] | None = None
+
+
+class OutputTensor(Struct, omit_defaults=True, kw_only=True):
+    """`data` is flat and row-major."""
+
+    name: str
+    datatype: str
+    shape: list[int]
+    parameters: dict[str, str] | None = None
+    data: list[Any]
+
+
+class ReplyParameters(Struct):
+    """So that a client that asks for only some outputs still learns of warnings."""
+
+    rows_with_warnings: int
+
+
+class InferReply(Struct, omit_defaults=True, kw_only=True):
+    """`id` is the request's own."""
+
+    model_name: str
+    model_version: str
+    parameters: ReplyParameters
+    outputs: list[OutputTensor]
+    id: str | None = None

@@ -1,0 +1,31 @@
+"""The routes that monitors call."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from nearkin.server.api.dependencies import TheService
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Health:
+    """Given only while some model is being served."""
+
+    status: str
+
+
+@router.get("/health")
+async def health(service: TheService) -> Health:
+    """Whether models are being served."""
+    service.check_ready()
+    return Health("ok")
+
+
+@router.get("/metrics/prometheus", response_class=PlainTextResponse)
+def prometheus(service: TheService) -> PlainTextResponse:
+    """Counters for Prometheus."""
+    return PlainTextResponse(service.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)

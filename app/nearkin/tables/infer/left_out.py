@@ -1,0 +1,129 @@
+"""Columns that say nothing about new records: identifiers, names, dates and running numbers."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from nearkin.arrays import Floats
+from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.kinds import are_whole
+from nearkin.tables.infer.mistakes import is_spoiled
+
+EMPTY = "empty"
+UNNAMED = "an index, or another column without a name"
+RUNNING_NUMBER = "a running number"
+DATES = "dates or times"
+IDENTIFIER = "an identifier"
+FREE_TEXT = "names or free text: most values are different"
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#")
+_INDEX_NAME = re.compile(r"|unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
+_ID_WORDS = {"id", "uuid", "guid", "mrn", "ssn", "identifier"}
+_NUMBERING_WORDS = {"no", "nr", "num", "number", "code", "key", "serial", "#"}
+_PERSON_WORDS = {
+    "name",
+    "surname",
+    "firstname",
+    "lastname",
+    "fullname",
+    "email",
+    "phone",
+    "address",
+}
+_DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
+
+# Above any year, and below a date as days since 1900, as 20240131 or as seconds since 1970.
+_EARLIEST_DATE_NUMBER = 5000
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY_FORMS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",  # 2024-01-31
+    r"\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?",  # 31/1/24
+    r"(?:19|20)\d\d-(?:0\d|1[012])",  # 2024-01
+    rf"\d\d?\.?[- ]{_MONTH}[- ,]+\d{{2,4}}",  # 31 jan 2024
+    rf"{_MONTH} (?:\d\d?,? )?\d{{4}}",  # january 31, 2024
+)
+_WEEKDAY = r"[a-z]{3,9},? "
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
+_DATE = re.compile(rf"(?:{_WEEKDAY})?(?:{'|'.join(_DAY_FORMS)})(?:[t ,]+{_TIME})?|{_TIME}")
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(_INDEX_NAME.fullmatch(name))
+
+
+def reason_to_leave_out(column: ColumnScan, is_first: bool) -> str | None:
+    """For a column that is not empty."""
+    measured = column.numbers[~np.isnan(column.numbers)]
+    words = [word.casefold() for word in _WORD.findall(column.name)] or [""]
+    if column.is_numeric:
+        return _reason_for_numbers(column, measured, words, is_first)
+    return _reason_for_text(column, measured, words)
+
+
+def is_unlabelled_id(numbers: Floats, others: Sequence[Floats]) -> bool:
+    """Whether a column without a name is long, nearly unique numbers that follow no other."""
+    if len(numbers) < 100 or not np.isfinite(numbers).all() or not are_whole(numbers):
+        return False
+    are_long = numbers.min() >= 1000 and np.median(numbers) >= 100_000
+    if not are_long or len(np.unique(numbers)) < 0.9 * len(numbers):
+        return False
+    ranks = np.searchsorted(np.sort(numbers), numbers)
+    for other in others:
+        known = np.isfinite(other)
+        comparable = known.sum() >= 50 and np.ptp(other[known]) > 0 and np.ptp(ranks[known]) > 0
+        if comparable and abs(np.corrcoef(ranks[known], other[known])[0, 1]) > 0.3:
+            return False
+    return True
+
+
+def _reason_for_text(column: ColumnScan, measured: Floats, words: list[str]) -> str | None:
+    dates = sum(1 for text in column.texts if _DATE.fullmatch(text))
+    if dates > 0.8 * len(column.texts):
+        return DATES
+    rows = len(measured)
+    distinct = rows if column.overflowed else len(column.texts)
+    varied = _is_varied(distinct, rows)
+    if varied and _is_named_as_id(words) and are_whole(measured[np.isfinite(measured)]):
+        return IDENTIFIER
+    if is_spoiled(column):
+        return None  # So that training stops and names the cell.
+    unrepeated = distinct == rows >= 5 or distinct > min(max(10, 0.8 * rows), max(20, rows / 2))
+    return FREE_TEXT if unrepeated or (varied and words[-1] in _PERSON_WORDS) else None
+
+
+def _reason_for_numbers(
+    column: ColumnScan, measured: Floats, words: list[str], is_first: bool
+) -> str | None:
+    if _DATE_WORDS.intersection(words) and measured.min() > _EARLIEST_DATE_NUMBER:
+        return DATES
+    if not are_whole(measured):
+        return None
+    rows = len(measured)
+    distinct = len(np.unique(measured))
+    if _is_varied(distinct, rows) and _is_named_as_id(words):
+        return IDENTIFIER
+    if distinct < 0.9 * rows or rows < 3:
+        return None
+
+    is_index = words in (["index"], ["idx"], ["row"])
+    is_numbering = words[-1] in _NUMBERING_WORDS and (is_first or rows >= 20)
+    if is_index or is_numbering or words[-1] in _PERSON_WORDS or _has_leading_zeros(column):
+        return IDENTIFIER
+    # Measurements that filled their range this densely would repeat.
+    span = float(measured.max()) - float(measured.min()) + 1
+    is_dense = (rows >= 10 and span == rows) or (rows >= 30 and span <= 2 * rows)
+    counts_up = is_first or measured.min() in (0, 1)
+    return RUNNING_NUMBER if distinct == rows and is_dense and counts_up else None
+
+
+def _is_varied(distinct: int, rows: int) -> bool:
+    return distinct > min(10, max(1, rows / 2))
+
+
+def _is_named_as_id(words: list[str]) -> bool:
+    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+
+
+def _has_leading_zeros(column: ColumnScan) -> bool:
+    return any(len(text) > 2 and text[0] == "0" and text.isdigit() for text in column.texts)

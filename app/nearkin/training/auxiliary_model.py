@@ -1,0 +1,107 @@
+"""Fitting the auxiliary model: ridge-penalised logistic or linear regression."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from nearkin.arrays import Floats, Ints
+from nearkin.metric.auxiliary_model import AuxiliaryModel, nystrom_features
+from nearkin.training.feature_weights import standardised
+from nearkin.training.rows import Rows
+
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 64, 256
+_ROWS_PER_LANDMARK = 16
+_MOST_DENSE_LEVELS = 500  # Beyond this many one-hot columns, a sparse design is faster.
+# Prior standard deviations of the coefficients. A column times its own takes a penalty of 1.
+_NUMERIC_PRIOR, _CATEGORY_PRIOR, _LANDMARK_PRIOR = 0.35, 0.5, 1.5
+
+
+def fit_auxiliary_model(
+    rows: Rows, numeric_axes: int, levels: Ints, feature_weights: Floats
+) -> AuxiliaryModel:
+    """`rows.values` are transformed points, in random order. `levels` is by category axis."""
+    points = rows.values
+    count = np.clip(len(rows) // _ROWS_PER_LANDMARK, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
+    landmarks = np.ascontiguousarray(points[:count].T)
+    kernel_weights = _kernel_weights(points, numeric_axes, feature_weights)
+    features = nystrom_features(points, numeric_axes, landmarks, kernel_weights)
+    whitening = _whitening(features[:count]) * _LANDMARK_PRIOR
+    dense = np.hstack([points[:, :numeric_axes] * _NUMERIC_PRIOR, features @ whitening])
+    del features
+    means = dense.mean(axis=0)
+    dense -= means  # The solver converges sooner.
+
+    category_starts = np.cumsum(levels) - levels
+    columns = points[:, numeric_axes:].astype(np.int64) + category_starts
+    design = _with_one_hot(dense, columns, int(levels.sum()))
+    if rows.classes:
+        coefficients, intercepts = fit_logistic(design, rows.outcomes, rows.classes)
+    else:
+        ridge = Ridge(alpha=1).fit(design, standardised(rows.outcomes))
+        coefficients, intercepts = ridge.coef_[None], np.array([ridge.intercept_])
+
+    numeric, whitened, category = np.split(coefficients, [numeric_axes, len(means)], axis=1)
+    return AuxiliaryModel(
+        landmarks=landmarks,
+        kernel_weights=kernel_weights,
+        numeric_coefficients=np.ascontiguousarray(numeric * _NUMERIC_PRIOR),
+        landmark_coefficients=np.ascontiguousarray(whitened @ whitening.T),
+        category_coefficients=np.ascontiguousarray(category.T * _CATEGORY_PRIOR),
+        category_starts=category_starts,
+        intercepts=intercepts - coefficients[:, : len(means)] @ means,
+    )
+
+
+def fit_logistic(design: Any, outcomes: Floats, classes: int) -> tuple[Floats, Floats]:
+    """Softmax regression under a penalty of |W|² / 2: coefficients and intercepts, by class."""
+    present = np.unique(outcomes).astype(int)
+    coefficients = np.zeros((classes, design.shape[1]))
+    intercepts = np.full(classes, -np.log(len(outcomes)))  # For a class that these rows lack.
+    if len(present) == 1:
+        intercepts[present] = 0
+        return coefficients, intercepts
+    # For two classes scikit-learn fits the difference of their logits, and each takes half.
+    is_binary = len(present) == 2
+    shares = np.array([-0.5, 0.5]) if is_binary else np.ones(len(present))
+    fitted = LogisticRegression(C=2 if is_binary else 1, solver="newton-cg")
+    with warnings.catch_warnings():
+        # It remarks on many small classes or a slow solve, in terms that our users cannot act on.
+        warnings.filterwarnings("ignore", module=r"(sklearn|scipy)\.")
+        fitted.fit(design, outcomes)
+    coefficients[present] = shares[:, None] * fitted.coef_
+    intercepts[present] = shares * fitted.intercept_
+    return coefficients, intercepts
+
+
+def _kernel_weights(points: Floats, numeric_axes: int, feature_weights: Floats) -> Floats:
+    """Axis weights under which two random points are at a squared distance of 1, on average."""
+    weights = feature_weights.copy()
+    weights[numeric_axes:] *= 4  # Like the two values of a balanced yes-or-no number.
+    mean_squares = np.full(len(weights), 2.0)  # Between two standardised numbers.
+    for axis in range(numeric_axes, len(weights)):
+        shares = np.bincount(points[:, axis].astype(int)) / len(points)
+        mean_squares[axis] = 1 - (shares**2).sum()
+    return weights / (float(weights @ mean_squares) or 1)
+
+
+def _whitening(among_landmarks: Floats) -> Floats:
+    """K^(-1/2), under which the ridge on Nyström features is a penalty on roughness."""
+    eigenvalues, eigenvectors = np.linalg.eigh(among_landmarks)
+    kept = eigenvalues > 1e-6
+    whitening: Floats = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
+    return whitening
+
+
+def _with_one_hot(dense: Floats, columns: Ints, width: int) -> Any:
+    """`columns` is (row, category axis): which of `width` indicator columns are set."""
+    if not width:
+        return dense
+    row_starts = np.arange(len(columns) + 1) * columns.shape[1]
+    entries = np.full(columns.size, _CATEGORY_PRIOR)
+    one_hot = sparse.csr_array((entries, columns.ravel(), row_starts), (len(columns), width))
+    if width <= _MOST_DENSE_LEVELS:
+        return np.hstack([dense, one_hot.toarray()])
+    return sparse.hstack([sparse.csr_array(dense), one_hot], format="csr")
