@@ -23,15 +23,22 @@ export const modelPath = (name) => `models/${encodeURIComponent(name)}`;
 export async function request(path, { headers, ...options } = {}) {
   // A header holds bytes, and the server compares the key as UTF-8.
   const keyed = key ? { "X-API-Key": String.fromCharCode(...new TextEncoder().encode(key)) } : {};
-  const response = await fetch(path, { cache: "no-store", ...options, headers: { ...keyed, ...headers } }).catch(
-    (error) => {
-      throw options.signal?.aborted ? error : new Refusal(0, "The server did not answer. Is it still running?");
-    },
-  );
+  const response = await fetch(path, {
+    cache: "no-store",
+    ...options,
+    headers: { ...keyed, ...headers },
+  }).catch((error) => {
+    throw options.signal?.aborted
+      ? error
+      : new Refusal(0, "The server did not answer. Is it still running?");
+  });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
   const message = detail?.map((problem) => problem.msg).join(" ");
-  throw new Refusal(response.status, message ?? `The server answered with status ${response.status}.`);
+  throw new Refusal(
+    response.status,
+    message ?? `The server answered with status ${response.status}.`,
+  );
 }
 
 export async function get(path, signal) {
@@ -40,10 +47,15 @@ export async function get(path, signal) {
 
 export async function post(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body), signal })).json();
+  return (
+    await request(path, { method: "POST", headers, body: JSON.stringify(body), signal })
+  ).json();
 }
 
-/** A source of abort signals. Each cancels the one before, so a slow reply never overwrites a newer one. */
+/**
+ * A source of abort signals. Each cancels the one before, so a slow reply never overwrites a newer
+ * one.
+ */
 export function latestOnly() {
   let controller;
   return () => {

@@ -49,32 +49,55 @@ function showScored(name, blob, text) {
     else if (error && refusals.length < PREVIEW_ROWS) refusals.push([rows, cells]);
   }
   const onclick = () => save(blob, `${name.replace(/\.[^.]*$/, "")}-scored.csv`);
-  const tally = `Answered ${count(rows - refused)} of ${count(rows)} rows, ${count(warned)} with warnings.`;
-  const previewed = refusals.length ? "The first rows, and the first that were refused." : "The first rows.";
+  const answered = count(rows - refused);
+  const tally = `Answered ${answered} of ${count(rows)} rows, ${count(warned)} with warnings.`;
+  const previewed = refusals.length
+    ? "The first rows, and the first that were refused."
+    : "The first rows.";
   const frame = { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Preview" };
   byId("scored").replaceChildren(
     make("h2", {}, name),
-    refused ? make("p", { className: "notice" }, `${tally} The error column explains the rest.`) : make("p", {}, tally),
-    make("p", {}, make("button", { type: "button", className: "primary", onclick }, "Download the result")),
+    refused
+      ? make("p", { className: "notice" }, `${tally} The error column explains the rest.`)
+      : make("p", {}, tally),
+    make(
+      "p",
+      {},
+      make("button", { type: "button", className: "primary", onclick }, "Download the result"),
+    ),
     make("div", frame, preview(header, [...first, ...refusals])),
-    make("p", { className: "hint" }, `${previewed} The download has every row, with your own columns too.`),
+    make(
+      "p",
+      { className: "hint" },
+      `${previewed} The download has every row, with your own columns too.`,
+    ),
   );
 }
 
 function preview(header, rows) {
   const start = header.lastIndexOf("prediction");
-  const columns = [...header.keys()].slice(start).filter((at) => rows.some(([, cells]) => cells[at]));
-  const isNumber = (at) => /^(probability|interval)_/.test(header[at]) || (at === start && !card.labels);
+  const columns = [...header.keys()]
+    .slice(start)
+    .filter((at) => rows.some(([, cells]) => cells[at]));
+  const isNumber = (at) =>
+    /^(probability|interval)_/.test(header[at]) || (at === start && !card.labels);
   const cell = (text, at) => make("td", {}, text && isNumber(at) ? number(Number(text)) : text);
   const line = ([row, cells]) =>
-    make("tr", {}, make("th", { scope: "row" }, count(row)), columns.map((at) => cell(cells[at], at)));
+    make(
+      "tr",
+      {},
+      make("th", { scope: "row" }, count(row)),
+      columns.map((at) => cell(cells[at], at)),
+    );
   return table(["Row", ...columns.map((at) => header[at])], rows.map(line));
 }
 
 /** Reads the server's own CSV, which has commas, doubled quotes and a line end after every row. */
 function* csvRows(text) {
   let cells = [];
-  for (const [, quoted, bare, end] of text.matchAll(/(?:"([^"]*(?:""[^"]*)*)"|([^,\r\n]*))(,|\r?\n)/gy)) {
+  for (const [, quoted, bare, end] of text.matchAll(
+    /(?:"([^"]*(?:""[^"]*)*)"|([^,\r\n]*))(,|\r?\n)/gy,
+  )) {
     cells.push(bare ?? quoted.replaceAll('""', '"'));
     if (end !== ",") {
       yield cells;

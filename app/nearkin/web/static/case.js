@@ -15,14 +15,17 @@ let card;
 let shown; // The answered record, its neighbours, and whether all of them are listed.
 
 export function openCase(opened) {
-  const kept = opened.name === card?.name && readFields(); // A new version of the same model keeps the case.
+  // A new version of the same model keeps the case.
+  const kept = opened.name === card?.name && readFields();
   card = opened;
   const examples = Object.keys(card.examples);
   const title = (name) => (card.labels ? `Typical ${name}` : `Typical for ${name} ${card.target}`);
   byId("question").textContent = `Predict ${card.target}`;
   const voters = card.k > 1 ? `a vote of the nearest ${count(card.k)}` : "the nearest";
   byId("about").textContent = `By ${voters} of ${count(card.rows)} records in ${card.source}.`;
-  byId("examples").replaceChildren(...examples.map((value) => make("button", { type: "button", value }, title(value))));
+  byId("examples").replaceChildren(
+    ...examples.map((value) => make("button", { type: "button", value }, title(value))),
+  );
   buildFields(card.features);
   withdraw(INVITATION);
   fillFields(kept || card.examples[examples[0]]);
@@ -50,10 +53,18 @@ export function noteChange() {
 
 export async function predict({ reveal = false } = {}) {
   const signal = nextPrediction();
-  const [path, record, extrapolate] = [modelPath(card.name), readFields(), byId("extrapolate").checked];
+  const [path, record, extrapolate] = [
+    modelPath(card.name),
+    readFields(),
+    byId("extrapolate").checked,
+  ];
   showCall();
   // In a batch of one, a refused record is an answer rather than a failed request.
-  const { results, version } = await post(`${path}/predict/batch?extrapolate=${extrapolate}`, [record], signal);
+  const { results, version } = await post(
+    `${path}/predict/batch?extrapolate=${extrapolate}`,
+    [record],
+    signal,
+  );
   if (version !== card.version) return byId("case").dispatchEvent(new Event("retrained"));
   const [result] = results;
   const unplaced = showMessages(result.error?.detail ?? [], result.warnings ?? []);
@@ -61,7 +72,11 @@ export async function predict({ reveal = false } = {}) {
     withdraw(unplaced.join(" ") || "No prediction: correct the marked fields.", true);
     return document.querySelector("[aria-invalid=true]")?.focus();
   }
-  const k = Math.min(Math.max(card.k, FEW_NEIGHBOURS), card.rows, byId("case-view").dataset.maxNeighbors);
+  const k = Math.min(
+    Math.max(card.k, FEW_NEIGHBOURS),
+    card.rows,
+    byId("case-view").dataset.maxNeighbors,
+  );
   const found = await post(`${path}/neighbors?k=${k}&extrapolate=${extrapolate}`, record, signal);
   shown = { record, found, all: false };
   byId("case-view").classList.remove("stale");
@@ -78,8 +93,12 @@ export function toggleNeighbours() {
 
 export async function copyCall(button) {
   getSelection().selectAllChildren(byId("curl"));
-  // Browsers offer the clipboard on localhost and over HTTPS only. Elsewhere the text is left selected.
-  const copied = await navigator.clipboard?.writeText(byId("curl").textContent).then(() => true, () => false);
+  // Browsers offer the clipboard on localhost and over HTTPS only. Elsewhere the text is left
+  // selected.
+  const copied = await navigator.clipboard?.writeText(byId("curl").textContent).then(
+    () => true,
+    () => false,
+  );
   button.textContent = copied ? "Copied" : "Selected";
 }
 
@@ -88,7 +107,9 @@ function listNeighbours() {
   const total = found.neighbors.length;
   showNeighbours(card, record, found, all ? total : FEW_NEIGHBOURS);
   byId("more-neighbours").hidden = total <= FEW_NEIGHBOURS;
-  byId("more-neighbours").textContent = all ? `Show the nearest ${FEW_NEIGHBOURS}` : `Show all ${count(total)}`;
+  byId("more-neighbours").textContent = all
+    ? `Show the nearest ${FEW_NEIGHBOURS}`
+    : `Show all ${count(total)}`;
 }
 
 function withdraw(message, isError = false) {
@@ -101,7 +122,8 @@ function withdraw(message, isError = false) {
 function showCall() {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const query = byId("extrapolate").checked ? "?extrapolate=true" : "";
-  const body = JSON.stringify(readFields(), null, 1).replaceAll("\n", ""); // One line, with spaces to wrap at.
+  // One line, with spaces to wrap at.
+  const body = JSON.stringify(readFields(), null, 1).replaceAll("\n", "");
   byId("copy").textContent = "Copy";
   byId("curl").textContent = [
     `curl ${quoted(new URL(`${modelPath(card.name)}/predict${query}`, location.href).href)}`,

@@ -1,4 +1,5 @@
-// Swagger UI. Without the key the server describes no model, so the document is fetched again after Authorize.
+// Swagger UI. Without the key the server describes no model, so the document is fetched again after
+// Authorize.
 
 import { get, latestOnly, useKey } from "./api.js";
 
@@ -17,7 +18,11 @@ const ui = SwaggerUIBundle({
   spec: {},
   validatorUrl: null,
   defaultModelsExpandDepth: 0,
-  plugins: [() => ({ statePlugins: { auth: { wrapActions: { authorize: thenReload, logout: thenReload } } } })],
+  plugins: [
+    () => ({
+      statePlugins: { auth: { wrapActions: { authorize: thenReload, logout: thenReload } } },
+    }),
+  ],
 });
 
 async function load() {
@@ -25,7 +30,9 @@ async function load() {
   try {
     const described = await get("openapi.json", signal);
     const prefix = new URL(".", location.href).pathname.slice(0, -1); // A proxy's, if there is one.
-    ui.specActions.updateSpec(JSON.stringify(prefix ? { ...described, servers: [{ url: prefix }] } : described));
+    ui.specActions.updateSpec(
+      JSON.stringify(prefix ? { ...described, servers: [{ url: prefix }] } : described),
+    );
     ui.specActions.updateLoadingStatus("success");
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -11,7 +11,11 @@ export function make(tag, properties = {}, ...children) {
 }
 
 export function table(headings, rows) {
-  const head = make("tr", {}, headings.map((heading) => make("th", { scope: "col" }, heading)));
+  const head = make(
+    "tr",
+    {},
+    headings.map((heading) => make("th", { scope: "col" }, heading)),
+  );
   return make("table", {}, make("thead", {}, head), make("tbody", {}, rows));
 }
 
@@ -31,7 +35,10 @@ export function number(value, digits = 4) {
   if (size && (size < 1e-4 || size >= 1e15)) return value.toExponential(digits - 1);
   const kept = Math.max(digits, Math.floor(Math.log10(size)) + 1); // Never round the whole part.
   // Making a format costs far more than using one. "min2" keeps the comma out of a year.
-  formats[kept] ??= new Intl.NumberFormat("en", { maximumSignificantDigits: kept, useGrouping: "min2" });
+  formats[kept] ??= new Intl.NumberFormat("en", {
+    maximumSignificantDigits: kept,
+    useGrouping: "min2",
+  });
   return formats[kept].format(value);
 }
 
@@ -42,4 +49,5 @@ export function percent(share) {
   return share.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 });
 }
 
-export const listed = (items, type = "conjunction") => new Intl.ListFormat("en-GB", { type }).format(items);
+export const listed = (items, type = "conjunction") =>
+  new Intl.ListFormat("en-GB", { type }).format(items);

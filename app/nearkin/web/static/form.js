@@ -8,19 +8,25 @@ const NOT_MEASURED = "not measured";
 let fields = new Map(); // By feature name.
 
 export function buildFields(features) {
-  fields = new Map(features.map((feature, at) => [feature.name, buildField(feature, `field-${at}`)]));
+  fields = new Map(
+    features.map((feature, at) => [feature.name, buildField(feature, `field-${at}`)]),
+  );
   byId("fields").replaceChildren(...[...fields.values()].map((field) => field.element));
 }
 
 export function fillFields(record = {}) {
-  for (const [name, { control }] of fields) control.value = Object.hasOwn(record, name) ? (record[name] ?? "") : "";
+  for (const [name, { control }] of fields)
+    control.value = Object.hasOwn(record, name) ? (record[name] ?? "") : "";
 }
 
 export function readFields() {
   return Object.fromEntries([...fields].map(([name, { control }]) => [name, read(control)]));
 }
 
-/** Puts each problem and warning beside its field, and returns those that are about the whole record. */
+/**
+ * Puts each problem and warning beside its field, and returns those that are about the whole
+ * record.
+ */
 export function showMessages(problems, warnings) {
   for (const { control, message } of fields.values()) {
     control.ariaInvalid = null;
@@ -31,7 +37,10 @@ export function showMessages(problems, warnings) {
     const field = fields.get(name);
     if (!field) return unplaced.push(text);
     // The server words its messages for JSON, where an empty field is null.
-    field.message.textContent = text.replace(/, or null if it was not measured\.$/, ", such as 2.5, or empty.");
+    field.message.textContent = text.replace(
+      /, or null if it was not measured\.$/,
+      ", such as 2.5, or empty.",
+    );
     field.message.className = `message ${kind}`;
     if (kind === "error") field.control.ariaInvalid = "true";
   };
@@ -49,17 +58,32 @@ function buildField(feature, id) {
   const label = make("label", { htmlFor: id, title: feature.description }, breakable(feature.name));
   control.id = id;
   control.setAttribute("aria-describedby", `${hint.id} ${message.id}`);
-  const element = make("div", { className: "field" }, make("div", {}, label, hint), control, message);
+  const element = make(
+    "div",
+    { className: "field" },
+    make("div", {}, label, hint),
+    control,
+    message,
+  );
   return { control, message, element };
 }
 
 function categoryControl({ categories }) {
-  return make("select", {}, new Option(NOT_MEASURED, ""), categories.map((name) => new Option(name, name)));
+  return make(
+    "select",
+    {},
+    new Option(NOT_MEASURED, ""),
+    categories.map((name) => new Option(name, name)),
+  );
 }
 
 function numberControl({ plausible_range: [low] }) {
-  // A text field, because a number field hides what it cannot read. A phone's decimal keypad has no minus sign.
-  return make("input", { placeholder: NOT_MEASURED, inputMode: low !== null && low >= 0 ? "decimal" : "text" });
+  // A text field, because a number field hides what it cannot read. A phone's decimal keypad has no
+  // minus sign.
+  return make("input", {
+    placeholder: NOT_MEASURED,
+    inputMode: low !== null && low >= 0 ? "decimal" : "text",
+  });
 }
 
 function rangeHint({ categories, declared_range: declared, training_range: seen }) {

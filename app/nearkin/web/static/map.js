@@ -15,8 +15,12 @@ let cached = {};
 // plotly reads tags, entities and %{...} in every piece of text.
 const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 const shortened = (text) => (text.length > 30 ? `${text.slice(0, 29)}…` : text);
-const scatter = (points, more) =>
-  ({ x: points.map((p) => p[0]), y: points.map((p) => p[1]), mode: "markers", ...more });
+const scatter = (points, more) => ({
+  x: points.map((p) => p[0]),
+  y: points.map((p) => p[1]),
+  mode: "markers",
+  ...more,
+});
 
 export async function showMap(card, record, result, neighbours, signal) {
   const path = `${modelPath(card.name)}/map`;
@@ -33,7 +37,9 @@ export async function showMap(card, record, result, neighbours, signal) {
     scatter(near, {
       name: `Nearest ${near.length}`,
       marker: { symbol: "circle-open", size: 12, color: INK, line: { width: 1.2 } },
-      hovertext: neighbours.map(({ id, label }) => plain(`Record ${id}: ${card.labels ? label : number(label)}`)),
+      hovertext: neighbours.map(({ id, label }) =>
+        plain(`Record ${id}: ${card.labels ? label : number(label)}`),
+      ),
       hoverinfo: "text",
     }),
     scatter([own], {
@@ -43,7 +49,10 @@ export async function showMap(card, record, result, neighbours, signal) {
     }),
   ];
   const axis = { showticklabels: false, showgrid: false, fixedrange: false };
-  const sample = map.points.length < card.rows ? `a sample of ${count(map.points.length)} records` : "the records";
+  const sample =
+    map.points.length < card.rows
+      ? `a sample of ${count(map.points.length)} records`
+      : "the records";
   byId("map-caption").textContent =
     `A flat view of ${sample} as the model compares them: close points are alike. It keeps ` +
     `about ${Math.round(map.spread_shown * 100)}% of their spread` +
@@ -59,7 +68,9 @@ export async function showMap(card, record, result, neighbours, signal) {
 
 /** Where there are more classes than colours, only those that lead the vote get one. */
 function byClass(labels, { points, outcomes, palette }, result) {
-  const voted = ranked(result).filter(([, share]) => share > 0).map(([label]) => label);
+  const voted = ranked(result)
+    .filter(([, share]) => share > 0)
+    .map(([label]) => label);
   const coloured = labels.length <= palette.length ? labels : voted.slice(0, MOST_VOTED_CLASSES);
   const group = (name, belongs, color, symbol) =>
     scatter(
@@ -77,8 +88,16 @@ function byClass(labels, { points, outcomes, palette }, result) {
 }
 
 function byValue(target, { points, outcomes }) {
-  const colorbar = { thickness: 10, outlinewidth: 0, title: { text: plain(shortened(target)), side: "right" } };
-  const colorscale = [[0, "#a9d6f0"], [0.4, "#2b8cc4"], [1, "#081d58"]];
+  const colorbar = {
+    thickness: 10,
+    outlinewidth: 0,
+    title: { text: plain(shortened(target)), side: "right" },
+  };
+  const colorscale = [
+    [0, "#a9d6f0"],
+    [0.4, "#2b8cc4"],
+    [1, "#081d58"],
+  ];
   const marker = { color: outcomes, colorscale, size: 6, opacity: 0.8, colorbar };
   return scatter(points, { marker, showlegend: false, hoverinfo: "skip" });
 }

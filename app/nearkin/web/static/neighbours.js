@@ -7,11 +7,24 @@ const LARGE_GAP = 0.125; // Of a feature's training range.
 
 export function showNeighbours(card, record, { neighbors, more_tied: tied }, most) {
   const shown = neighbors.slice(0, most);
-  const features = card.features.toSorted((a, b) => b.importance - a.importance).slice(0, MOST_COLUMNS);
+  const features = card.features
+    .toSorted((a, b) => b.importance - a.importance)
+    .slice(0, MOST_COLUMNS);
   const row = (className, name, outcome, cells) =>
-    make("tr", { className }, make("th", { scope: "row" }, name), outcome.map((text) => make("td", {}, text)), cells);
+    make(
+      "tr",
+      { className },
+      make("th", { scope: "row" }, name),
+      outcome.map((text) => make("td", {}, text)),
+      cells,
+    );
   const rows = [
-    row("chosen", "This case", ["", "", ""], features.map(({ name }) => make("td", {}, written(record[name])))),
+    row(
+      "chosen",
+      "This case",
+      ["", "", ""],
+      features.map(({ name }) => make("td", {}, written(record[name]))),
+    ),
     ...shown.map(({ id, label, weight, distance, features: values }) =>
       row(
         weight ? "" : "silent",
@@ -21,7 +34,13 @@ export function showNeighbours(card, record, { neighbors, more_tied: tied }, mos
       ),
     ),
   ];
-  const headings = ["Record", card.target, "Vote", "Distance", ...features.map(({ name }) => name)].map(breakable);
+  const headings = [
+    "Record",
+    card.target,
+    "Vote",
+    "Distance",
+    ...features.map(({ name }) => name),
+  ].map(breakable);
   byId("neighbours").replaceChildren(table(headings, rows));
   byId("neighbours-summary").textContent = summary(shown, neighbors, tied);
   byId("neighbours-panel").hidden = false;
@@ -33,7 +52,8 @@ function summary(shown, all, tied) {
   const subject = voters.length > 1 ? `${count(voters.length)} records carry` : "record carries";
   const carried = `The nearest ${subject} ${share} of the vote.`;
   if (voters.length < shown.length) return `${carried} The others are listed for comparison.`;
-  if (tied && shown.length === all.length) return `${carried} The rest goes to ${count(tied)} tied with the last.`;
+  if (tied && shown.length === all.length)
+    return `${carried} The rest goes to ${count(tied)} tied with the last.`;
   return carried;
 }
 
@@ -45,7 +65,11 @@ function written(value) {
 function compared({ categories, training_range: range }, value, own) {
   if (value === null || own === null || value === own) return make("td", {}, written(value));
   const large = categories || Math.abs(value - own) > LARGE_GAP * (range[1] - range[0]);
-  const [sign, meaning] = categories ? ["≠", "differs"] : value > own ? ["▲", "higher"] : ["▼", "lower"];
+  const [sign, meaning] = categories
+    ? ["≠", "differs"]
+    : value > own
+      ? ["▲", "higher"]
+      : ["▼", "lower"];
   const mark = make("span", { className: "mark", role: "img", ariaLabel: meaning }, sign);
   return make("td", { className: large ? "differs far" : "differs" }, mark, written(value));
 }

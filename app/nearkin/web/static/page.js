@@ -2,7 +2,15 @@
 
 import { Refusal, get, hasKey, latestOnly, loadPlotly, modelPath, request, useKey } from "./api.js";
 import { openBatch, scoreFile } from "./batch.js";
-import { clearCase, copyCall, noteChange, openCase, predict, toggleNeighbours, useExample } from "./case.js";
+import {
+  clearCase,
+  copyCall,
+  noteChange,
+  openCase,
+  predict,
+  toggleNeighbours,
+  useExample,
+} from "./case.js";
 import { byId, make, save } from "./dom.js";
 import { forgetPlots, watchPlots } from "./plots.js";
 
@@ -18,10 +26,13 @@ let opened; // The views that have been filled for this model.
 async function start() {
   const { models, default: usual } = await get("models");
   byId("unlock").hidden = true;
-  if (!models.length) throw new Refusal(0, "No model is being served. Make one with `nearkin train`, then reload.");
+  if (!models.length)
+    throw new Refusal(0, "No model is being served. Make one with `nearkin train`, then reload.");
   const names = models.map((model) => model.name);
   byId("model").replaceChildren(...names.map((name) => new Option(name, name)));
-  byId("model").value = [card?.name, asked.get("model"), usual, names[0]].find((name) => names.includes(name));
+  byId("model").value = [card?.name, asked.get("model"), usual, names[0]].find((name) =>
+    names.includes(name),
+  );
   await openModel();
 }
 
@@ -74,7 +85,8 @@ function unlock() {
 }
 
 function lock() {
-  for (const id of ["picker", "views", ...VIEWS.map((name) => `${name}-view`)]) byId(id).hidden = true;
+  for (const id of ["picker", "views", ...VIEWS.map((name) => `${name}-view`)])
+    byId(id).hidden = true;
   byId("unlock").hidden = false;
   byId("key").focus();
 }
@@ -88,7 +100,8 @@ async function attempt(action) {
     if (error.name === "AbortError") return;
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 401) lock();
-    failure.textContent = error.status === 401 && hasKey() ? "That key was not accepted." : error.message;
+    failure.textContent =
+      error.status === 401 && hasKey() ? "That key was not accepted." : error.message;
     failure.hidden = false;
     failure.scrollIntoView({ block: "nearest" });
   }

@@ -33,12 +33,18 @@ const resizing = new ResizeObserver((entries) => {
 });
 
 const nearing = new IntersectionObserver(
-  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => drawWaiting(entry.target)),
+  (entries) =>
+    entries.filter((entry) => entry.isIntersecting).forEach((entry) => drawWaiting(entry.target)),
   { rootMargin: "400px" },
 );
 
 export async function draw(element, { data, layout }) {
-  await Plotly.react(element, data, { template: TEMPLATE, width: element.clientWidth || undefined, ...layout }, CONFIG);
+  await Plotly.react(
+    element,
+    data,
+    { template: TEMPLATE, width: element.clientWidth || undefined, ...layout },
+    CONFIG,
+  );
   resizing.observe(element);
 }
 
