@@ -151,8 +151,8 @@ import sys
 from nearkin.cli import main
 from nearkin.server.service import Service
 
-def fail(self, model, records, options):
-    raise ValueError(records.values.tolist())
+def fail(self, model, bodies, options):
+    raise ValueError(bodies)
 
 Service._neighbourhoods = fail
 main(sys.argv[1:])

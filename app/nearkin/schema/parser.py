@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
-from nearkin.errors import Problem, did_you_mean, shorten
+from nearkin.errors import Problem, RecordError, did_you_mean, shorten
 from nearkin.schema.cells import UNREADABLE, Cell, as_cell
 from nearkin.schema.json_text import DECODE_ERRORS, Shape, array_parts, check_rows, load_json
 from nearkin.schema.kind import Kind
@@ -34,15 +34,21 @@ class RecordParser:
             self._record_decoder = msgspec.json.Decoder(record_type)
             self._array_decoder = msgspec.json.Decoder(list[record_type])  # type: ignore[valid-type]
 
-    def parse_json(self, body: bytes) -> Records:
-        """One record."""
+    def parse_json(self, bodies: Sequence[bytes]) -> Records:
+        """Each body is one record."""
         if self._record_decoder:
             try:
-                row = astuple(self._record_decoder.decode(body))
-                return Records(self._schema.parse_rows([row]))
+                rows = [astuple(self._record_decoder.decode(body)) for body in bodies]
+                return Records(self._schema.parse_rows(rows))
             except DECODE_ERRORS:
                 pass  # The slower way says what is wrong.
-        return self.parse([load_json(body, Shape(1, len(self._kinds)))])
+        return Records.concatenate(list(map(self._parse_leniently, bodies)))
+
+    def _parse_leniently(self, body: bytes) -> Records:
+        try:
+            return self.parse([load_json(body, Shape(1, len(self._kinds)))])
+        except RecordError as error:
+            return Records(np.full((1, len(self._kinds)), np.nan), {0: error.problems})
 
     def parse_json_array(self, body: bytes, max_rows: int) -> Records:
         shape = Shape(max_rows, len(self._kinds))

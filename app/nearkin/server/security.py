@@ -2,6 +2,8 @@
 
 import hmac
 import re
+from collections.abc import Awaitable
+from functools import lru_cache
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -29,15 +31,16 @@ class AccessControl:
         self._key = None if secret is None else secret.get_secret_value().strip().encode()
         self._hosts = _allowed_hosts(settings)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
         app = self._app if refusal is None else error_response(scope["path"], refusal)
-        await app(scope, receive, send)
+        return app(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> Refused | None:
         path = scope["path"]
         headers = dict(scope["headers"])
-        if path not in PROBES and not self._is_allowed_host(headers):
+        checks_host = self._hosts and path not in PROBES
+        if checks_host and _host_name(headers.get(b"host", b"")) not in self._hosts:
             message = (
                 "This server does not answer to that Host name. Add it to NEARKIN_ALLOWED_HOSTS."
             )
@@ -52,18 +55,19 @@ class AccessControl:
             headers={"WWW-Authenticate": "Bearer"},
         )
 
-    def _is_allowed_host(self, headers: Headers) -> bool:
-        if self._hosts is None:
-            return True
-        host = _HOST.fullmatch(headers.get(b"host", b"").lower())
-        return host is not None and host["name"] in self._hosts
+
+@lru_cache(16)
+def _host_name(header: bytes) -> bytes | None:
+    """Without its port."""
+    host = _HOST.fullmatch(header.lower())
+    return host["name"] if host else None
 
 
-def _allowed_hosts(settings: Settings) -> set[bytes] | None:
-    """None means any. Without a key, only this keeps DNS rebinding from a local server."""
+def _allowed_hosts(settings: Settings) -> set[bytes]:
+    """Empty for any. Without a key, only this keeps DNS rebinding from a local server."""
     is_open_locally = settings.is_loopback and settings.api_key is None
     if "*" in settings.allowed_hosts or not (settings.allowed_hosts or is_open_locally):
-        return None
+        return set()
     names = (*_LOCAL_HOSTS, settings.host, *settings.allowed_hosts)
     return {name.lower().encode() for name in names}
 

@@ -55,14 +55,14 @@ class Service:
         return answers
 
     def _predictions(
-        self, model: Model, records: Records, options: PredictOptions
+        self, model: Model, bodies: list[bytes], options: PredictOptions
     ) -> Sequence[Answer | RefusedRow]:
-        return self.answer(model, records, options).replies()
+        return self.answer(model, model.parser.parse_json(bodies), options).replies()
 
     def _neighbourhoods(
-        self, model: Model, records: Records, options: NeighbourOptions
+        self, model: Model, bodies: list[bytes], options: NeighbourOptions
     ) -> Sequence[Neighbourhood | RefusedRow]:
-        replies = model.neighbourhoods(records, options)
+        replies = model.neighbourhoods(model.parser.parse_json(bodies), options)
         for reply in replies:
             if isinstance(reply, RefusedRow):
                 self.telemetry.count_problems(model, reply.error.detail)

@@ -6,10 +6,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-import numpy as np
 import psutil
 
-from nearkin.schema.records import Records
+import nearkin
 from nearkin.server.runtime.micro_batcher import MicroBatcher
 from server.traffic import connect, read_reply
 from support import serving, wait_until
@@ -75,15 +74,23 @@ def test_a_server_answers_waiting_requests_in_fewer_batches(trained, benign):
 def test_options_split_a_batch_and_a_cancelled_record_leaves_it():
     batches = []
 
-    def work(model, records, options):
-        batches.append((options, records.values[:, 0].tolist()))
-        return (records.values[:, 0] * 10).tolist()
+    def work(model, bodies, options):
+        batches.append((options, bodies))
+        return [int(body) * 10 for body in bodies]
 
     async def ask():
         batcher = MicroBatcher(work)
-        futures = [batcher.submit("model", Records(np.array([[at]])), at % 2) for at in range(5)]
+        futures = [batcher.submit("model", at % 2, b"%d" % at) for at in range(5)]
         futures.pop(2).cancel()
         return await asyncio.gather(*futures)
 
     assert asyncio.run(ask()) == [0, 10, 30, 40]
-    assert batches == [(0, [0, 4]), (1, [1, 3])]
+    assert batches == [(0, [b"0", b"4"]), (1, [b"1", b"3"])]
+
+
+def test_a_body_that_is_not_json_spoils_no_other(trained):
+    parser = nearkin.load(trained / "mixed.joblib").parser
+    good = b'{"age": 50, "marker": 7, "smoker": "no", "site": "east"}'
+    records = parser.parse_json([good, b"{", good])
+    assert {row: each.type for row, (each,) in records.problems.items()} == {1: "json_invalid"}
+    assert records.values[[0, 2]].tolist() == parser.parse_json([good, good]).values.tolist()

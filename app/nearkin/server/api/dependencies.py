@@ -11,7 +11,7 @@ from nearkin.server.service import Service
 def service_and_model(request: Request) -> tuple[Service, Model]:
     """The model is the one that the path's `name` and `version` mean, else the default."""
     scope = request.scope
-    service: Service = scope["app"].state.service
+    service: Service = scope["app"].state["service"]  # An attribute is slower to find.
     path = scope["path_params"]
     return service, service.model(path.get("name"), path.get("version"))
 

@@ -87,7 +87,11 @@ async def infer(request: Request) -> Response:
     service, model = service_and_model(request)
     header_length = request.headers.get("inference-header-content-length")
     work = partial(_infer, service, model, header_length)
-    return await service.admission.run(request, work, quick=is_quick(model))
+
+    async def at_once(body: bytes) -> Response:
+        return work(body)
+
+    return await service.admission.run(request, work, if_small=at_once if is_quick(model) else None)
 
 
 def output_tensors(model: Model, rows: int) -> dict[str, TensorMetadata]:

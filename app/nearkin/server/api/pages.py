@@ -142,4 +142,4 @@ async def place(request: Request, service: TheService, model: ServedModel) -> Pl
             raise RecordError(records.problems[min(records.problems)])
         return Placement(projection.place(records.values).tolist())
 
-    return await service.admission.run(request, work, quick=False)
+    return await service.admission.run(request, work)

@@ -58,7 +58,7 @@ async def predict_batch(request: Request) -> Response:
         reads_csv=request.headers.get("content-type", "").lower().startswith(_TABLE_TYPES),
         writes_csv="text/csv" in request.headers.get("accept", "").lower(),
     )
-    return await service.admission.run(request, partial(answer_batch, service, batch), quick=False)
+    return await service.admission.run(request, partial(answer_batch, service, batch))
 
 
 async def _answer_one(
@@ -70,15 +70,9 @@ async def _answer_one(
     quick: bool,
 ) -> Response:
     """Quick work joins a micro-batch on the event loop. Other work goes to a thread, alone."""
-    if quick:
-        record = await service.admission.run(request, model.parser.parse_json, quick=True)
-        reply = await batcher.submit(model, record, options)
-    else:
-
-        def work(body: bytes) -> Any:
-            return batcher.work(model, model.parser.parse_json(body), options)
-
-        (reply,) = await service.admission.run(request, work, quick=False)
+    alone = partial(batcher.answer_alone, model, options)
+    together = partial(batcher.submit, model, options) if quick else None
+    reply = await service.admission.run(request, alone, if_small=together)
     if isinstance(reply, RefusedRow):
         raise RecordError(reply.error.detail)
     reply.model = model.name

@@ -1,7 +1,7 @@
 """Reading request bodies within limits, and keeping large work off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TypeVar
@@ -28,12 +28,15 @@ class AdmissionControl:
         self._charged = 0  # Bytes, over all requests.
 
     async def run(
-        self, request: Request, work: Callable[[bytes], Result], *, quick: bool
+        self,
+        request: Request,
+        work: Callable[[bytes], Result],
+        if_small: Callable[[bytes], Awaitable[Result]] | None = None,
     ) -> Result:
-        """Call `work` on the body: at once if it is `quick` and that is small, else on a thread."""
-        part, more = await _receive(request) if quick else (b"", True)
-        if not more and len(part) <= self._small_body:
-            return work(part)
+        """Call `work` on the body, on a thread. For a small body, `if_small` runs here instead."""
+        part, more = await _receive(request) if if_small else (b"", True)
+        if if_small and not more and len(part) <= self._small_body:
+            return await if_small(part)
 
         declared = int(request.headers.get("content-length", 0))
         parts = [part]
@@ -43,7 +46,7 @@ class AdmissionControl:
             async with asyncio.timeout(self._settings.upload_seconds):
                 while True:
                     # One record sent in pieces is not large work, and must not be turned away.
-                    if not quick or max(declared, size) > self._small_body:
+                    if not if_small or max(declared, size) > self._small_body:
                         charge = self._raise_charge(charge, max(declared, size))
                     if not more:
                         break
@@ -52,8 +55,8 @@ class AdmissionControl:
                     size += len(part)
             body = b"".join(parts)
             del parts
-            if quick and size <= self._small_body:
-                return work(body)
+            if if_small and size <= self._small_body:
+                return await if_small(body)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, body)
         except TimeoutError:
             seconds = self._settings.upload_seconds

@@ -9,34 +9,36 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
 from nearkin.model.model import Model
-from nearkin.schema.records import Records
 
 Options = TypeVar("Options", bound=Hashable)
 Reply = TypeVar("Reply")
 
 
 class MicroBatcher(Generic[Options, Reply]):
-    """`work` gives a reply for each record. Records that share a model and options go together."""
+    """`work` gives a reply for each body. Those with one model and equal options go together."""
 
-    def __init__(self, work: Callable[[Model, Records, Options], Sequence[Reply]]) -> None:
-        self.work = work
-        self._waiting: dict[tuple[Model, Options], dict[asyncio.Future[Reply], Records]] = {}
+    def __init__(self, work: Callable[[Model, list[bytes], Options], Sequence[Reply]]) -> None:
+        self._work = work
+        self._waiting: dict[tuple[Model, Options], dict[asyncio.Future[Reply], bytes]] = {}
 
-    def submit(self, model: Model, record: Records, options: Options) -> asyncio.Future[Reply]:
+    def answer_alone(self, model: Model, options: Options, body: bytes) -> Reply:
+        """For a thread."""
+        return self._work(model, [body], options)[0]
+
+    def submit(self, model: Model, options: Options, body: bytes) -> asyncio.Future[Reply]:
         loop = asyncio.get_running_loop()
         batch = self._waiting.setdefault((model, options), {})
         if not batch:
             loop.call_soon(self._answer, model, options)
         reply = loop.create_future()
-        batch[reply] = record
+        batch[reply] = body
         return reply
 
     def _answer(self, model: Model, options: Options) -> None:
         batch = self._waiting.pop((model, options))
         futures = [future for future in batch if not future.cancelled()]
         try:
-            records = Records.concatenate([batch[future] for future in futures])
-            replies = self.work(model, records, options)
+            replies = self._work(model, [batch[future] for future in futures], options)
         except Exception as error:
             for future in futures:
                 future.set_exception(error)
