@@ -161,7 +161,7 @@ def test_training_killed_while_saving_leaves_the_old_model_whole(tmp_path, versi
 
 
 def test_a_used_model_is_freed_without_the_garbage_collector(trained):
-    """A server's collector is frozen and seldom runs, so any cycle would keep a model for ever."""
+    """A server's collector seldom runs, so any cycle would keep a replaced model for long."""
     gc.disable()
     try:
         model = nearkin.load(trained / "mixed.joblib")

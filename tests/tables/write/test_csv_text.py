@@ -1,5 +1,6 @@
 import csv
 import io
+import math
 
 import pytest
 from hypothesis import given
@@ -20,7 +21,7 @@ def test_a_formula_stays_text(cell):
 
 
 def test_numbers_stay_numbers():
-    assert csv_text([["-1.5", -2.5, -1e-7, "+3", "-1,5", None]]) == '-1.5,-2.5,-1e-07,+3,"-1,5",\n'
+    assert csv_text([["-1.5", -2.5, -1e-7, "+3", "-1,5", None]]) == '-1.5,-2.5,-1e-7,+3,"-1,5",\n'
 
 
 def test_columns_give_the_same_text_as_rows():
@@ -31,3 +32,9 @@ def test_columns_give_the_same_text_as_rows():
 @given(st.lists(st.lists(st.text('a,"\n ;'), min_size=2, max_size=2), max_size=4))
 def test_text_survives_a_round_trip(rows):
     assert parsed(csv_text(rows)) == rows
+
+
+def test_stored_numbers_are_written_as_a_sheet_shows_them():
+    assert (
+        csv_columns([[5.0, 10, None, 0.05], [math.inf, 1.0, None, 2]]) == "5,inf\n10,1\n,\n0.05,2\n"
+    )

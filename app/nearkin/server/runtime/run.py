@@ -3,6 +3,7 @@
 import logging.config
 import os
 import socket
+import sys
 import tempfile
 import threading
 import webbrowser
@@ -13,7 +14,6 @@ from nearkin.errors import SettingsError
 from nearkin.server.logs import LOG_CONFIG, logger
 from nearkin.server.runtime.registry import Registry
 from nearkin.server.runtime.supervisor import supervise
-from nearkin.server.runtime.tuning import tune_process
 from nearkin.server.runtime.uvicorn_internals import BACKLOG, serve
 from nearkin.server.settings import Settings
 
@@ -51,7 +51,9 @@ def _serve(settings: Settings, registry: Registry, listener: socket.socket) -> N
     from nearkin.server.app import create_app
 
     app = create_app(settings, registry)
-    tune_process()
+    # A request waits for the GIL several times while a batch runs. Under the worst batches of
+    # benchmarks/endurance.py, this takes the 99th percentile of /health from 440 ms to 40.
+    sys.setswitchinterval(0.001)
     serve(app, listener, settings)
 
 

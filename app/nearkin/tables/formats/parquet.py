@@ -46,7 +46,10 @@ def _cells(column: Any) -> list[Cell]:
         numbers = column.cast("float64").to_numpy(zero_copy_only=False)
         if types.is_float32(column.type):
             numbers = undo_float32(numbers)
-        return list(np.where(np.isnan(numbers), np.array(None), numbers))
+        cells: list[Cell] = numbers.tolist()
+        for row in np.flatnonzero(np.isnan(numbers)).tolist():
+            cells[row] = None
+        return cells
     if types.is_integer(column.type):
         return list(column.to_pylist())
     try:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
+
 from nearkin.schema.cells import Cell, cell_text
 from nearkin.schema.notation import is_number
 
@@ -30,7 +32,7 @@ def _written(cells: Sequence[Any]) -> Sequence[str]:
     try:
         text = "\n".join(cells)
     except TypeError:
-        cells = list(map(cell_text, cells))
+        cells = _texts(cells)
         text = "\n".join(cells)
     has_line_break = "\r" in text or text.count("\n") >= len(cells)
     needs_quotes = has_line_break or '"' in text or "," in text
@@ -38,6 +40,15 @@ def _written(cells: Sequence[Any]) -> Sequence[str]:
         return cells
     escaped = {cell: _escape(cell) for cell in set(cells)}
     return [escaped[cell] for cell in cells]
+
+
+def _texts(cells: Sequence[Cell]) -> list[str]:
+    """Stored numbers get the digits of JSON, which are several times faster to write."""
+    if str not in set(map(type, cells)):
+        array = msgspec.json.encode(cells).decode()
+        if array.count("null") == cells.count(None):  # Else it would lose an infinity.
+            return f"{array[1:-1]},".replace(".0,", ",").replace("null", "").split(",")[:-1]
+    return list(map(cell_text, cells))
 
 
 def _escape(cell: str) -> str:
