@@ -11,7 +11,7 @@ from support import serving, wait_until
 EXTENDED = '''
 import sys
 from typing import Annotated
-from fastapi import Depends
+from fastapi import Depends, HTTPException
 from pydantic import BaseModel
 from nearkin.cli import main
 from nearkin.server import app as module
@@ -34,6 +34,10 @@ def create_app(settings, registry, create_app=module.create_app):
     @app.get("/models/{name}/rows/{row}")
     def row_id(model: ServedModel, row: int) -> str:
         return model.fitted.dataset.id_of(row)
+
+    @app.get("/models/{name}/fails/{status}")
+    def fail(name: str, status: int) -> None:
+        raise HTTPException(status, {"why": "asked"})
 
     @app.middleware("http")
     async def stamp(request, call_next):
@@ -74,6 +78,14 @@ def test_a_route_about_a_model_gets_it_and_is_documented_for_each(extended):
     paths = extended.client.get("/openapi.json").json()["paths"]
     assert paths["/notes/{ward}"]["post"]["summary"] == "Add a note"
     assert {"/models/mixed/rows/{row}", "/models/wdbc/rows/{row}"} < paths.keys()
+
+
+def test_any_http_exception_is_answered_and_a_named_model_leaves_no_parameter(extended):
+    reply = extended.client.get("/models/mixed/fails/499")
+    assert (reply.status_code, reply.json()["detail"][0]["msg"]) == (499, "{'why': 'asked'}")
+    assert extended.client.get("/models/mixed/fails/304").content == b""
+    operation = extended.client.get("/openapi.json").json()["paths"]["/models/mixed/fails/{status}"]
+    assert [each["name"] for each in operation["get"]["parameters"]] == ["status"]
 
 
 def test_middleware_wraps_the_lean_routes_too(extended):

@@ -55,6 +55,9 @@ class RefusedRow(Struct):
     error: Refusal
 
 
+_VALUES = {"additionalProperties": {"type": ["number", "string", "null"]}}
+
+
 class Neighbour(Struct, gc=False):
     """A training record, in the units of the training data."""
 
@@ -63,7 +66,7 @@ class Neighbour(Struct, gc=False):
     label: str | float
     weight: Annotated[float, Meta(description="Its share of the vote that /predict holds.")]
     # Raw, so that each record is written as JSON once and reused.
-    features: Annotated[Raw, Meta(extra_json_schema={"type": "object"})]
+    features: Annotated[Raw, Meta(extra_json_schema={"type": "object", **_VALUES})]
 
 
 class Neighbourhood(Struct, omit_defaults=True):

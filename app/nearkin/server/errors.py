@@ -7,13 +7,14 @@ from typing import Any, get_args
 import msgspec
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.utils import is_body_allowed_for_status_code
 from starlette.exceptions import HTTPException
 
 from nearkin.errors import LimitError, NearkinError, Problem, RecordError, describe, shorten
 from nearkin.model.replies import Refusal
 
-# Where the status's own name is not used.
-_PROBLEM_TYPES = {413: "too_large", 422: "invalid_value"}
+_PROBLEM_TYPES = {status.value: status.name.lower() for status in HTTPStatus}
+_PROBLEM_TYPES |= {413: "too_large", 422: "invalid_value"}
 
 Error = NearkinError | HTTPException | RequestValidationError
 
@@ -47,7 +48,8 @@ def error_response(path: str, error: Error) -> Response:
         located = (Problem(each.loc[1:], each.msg, each.type) for each in problems)
         content = InferenceError(describe(located))
     headers = error.headers if isinstance(error, HTTPException) else None
-    return Response(msgspec.json.encode(content), status, headers, "application/json")
+    body = msgspec.json.encode(content) if is_body_allowed_for_status_code(status) else None
+    return Response(body, status, headers, "application/json")
 
 
 def is_inference_path(path: str) -> bool:
@@ -57,8 +59,8 @@ def is_inference_path(path: str) -> bool:
 def _status_and_problems(error: Error) -> tuple[int, list[Problem]]:
     if isinstance(error, HTTPException):
         status = error.status_code
-        problem_type = _PROBLEM_TYPES.get(status) or HTTPStatus(status).name.lower()
-        return status, [Problem(getattr(error, "loc", ()), error.detail, problem_type)]
+        problem_type = _PROBLEM_TYPES.get(status, "error")
+        return status, [Problem(getattr(error, "loc", ()), str(error.detail), problem_type)]
     if isinstance(error, RequestValidationError):
         return 422, list(map(_without_input, error.errors()))
     if isinstance(error, RecordError):

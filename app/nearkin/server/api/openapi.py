@@ -102,6 +102,12 @@ class _PathBuilder:
         """A route's docstring becomes its summary."""
         responses = operation["responses"] | self._errors(path, operation)
         operation = operation | {"responses": responses}
+        if parameters := operation.get("parameters"):  # Those now spelled out in the path are gone.
+            operation["parameters"] = [
+                each
+                for each in parameters
+                if each.get("in") != "path" or f"{{{each['name']}}}" in path
+            ]
         summary, _, details = operation.pop("description", "").partition("\n\n")
         if summary:
             operation["summary"] = summary.removesuffix(".")
