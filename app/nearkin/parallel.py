@@ -1,5 +1,6 @@
 """Running independent tasks on this machine's cores or on a Dask cluster, through joblib."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -49,7 +50,10 @@ def job_count(jobs: int | None) -> int:
 
 @contextmanager
 def workers(jobs: int = -1, scheduler: str | None = None) -> Iterator[Workers]:
-    with _blas().limit(limits=1):
+    with _blas().limit(limits=1), warnings.catch_warnings():
+        # Solvers remark on small classes or a slow solve, in terms that our users cannot act on.
+        # The filters are the whole process's, so the tasks' threads must not set them themselves.
+        warnings.filterwarnings("ignore", module=r"(sklearn|scipy)\.")
         if scheduler is None:
             yield Workers(job_count(jobs))
             return

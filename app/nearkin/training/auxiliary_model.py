@@ -1,6 +1,5 @@
 """Fitting the auxiliary model: ridge-penalised logistic or linear regression."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -67,10 +66,7 @@ def fit_logistic(design: Any, outcomes: Floats, classes: int) -> tuple[Floats, F
     is_binary = len(present) == 2
     shares = np.array([-0.5, 0.5]) if is_binary else np.ones(len(present))
     fitted = LogisticRegression(C=2 if is_binary else 1, solver="newton-cg")
-    with warnings.catch_warnings():
-        # It remarks on many small classes or a slow solve, in terms that our users cannot act on.
-        warnings.filterwarnings("ignore", module=r"(sklearn|scipy)\.")
-        fitted.fit(design, outcomes)
+    fitted.fit(design, outcomes)
     coefficients[present] = shares[:, None] * fitted.coef_
     intercepts[present] = shares * fitted.intercept_
     return coefficients, intercepts
