@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -142,3 +143,29 @@ def test_no_finite_value_is_refused(distance):
 def test_bad_options_say_what_is_wrong(options, message):
     with pytest.raises(ValueError, match=message):
         NearkinClassifier(**options).fit(*load_iris(return_X_y=True))
+
+
+def test_fitting_leaves_the_warning_filters_alone():
+    before = list(warnings.filters)
+    NearkinClassifier(n_jobs=2).fit(*load_iris(return_X_y=True))
+    assert warnings.filters == before
+
+
+@pytest.mark.parametrize(
+    ("fitted", "asked"),
+    [
+        (["True", "False"], [True, False]),
+        ([True, False], ["True", "False"]),
+        ([2**53, 2**53 + 1], [2**53, 2**53 + 1]),
+        (np.float32([0.1, 0.2]), [0.1, 0.2]),
+    ],
+)
+def test_a_category_is_the_same_in_any_type(fitted, asked):
+    model = NearkinClassifier(k=1, distance="hamming", weights="uniform", categorical=["code"])
+    model.fit(pd.DataFrame({"code": np.tile(fitted, 5)}), [0, 1] * 5)
+    assert model.predict_proba(pd.DataFrame({"code": asked})).tolist() == [[1, 0], [0, 1]]
+
+
+def test_repeated_column_names_are_refused():
+    with pytest.raises(ValueError, match="unique column names"):
+        NearkinClassifier().fit(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1])

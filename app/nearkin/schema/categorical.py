@@ -15,6 +15,7 @@ from nearkin.schema.notation import Notation, is_missing_marker
 from nearkin.schema.numeric import Finite
 
 UNSEEN = -1.0
+_MOST_EXACT = 2**53  # Beyond it, neighbouring codes are one float.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,8 @@ class Categorical(Kind):
         text = cell_text(cell)
         if text in self._code_by_name:
             return self._code_by_name[text]
+        if cell in self._code_by_number:
+            return self._code_by_number[cell]
         code = self._code_by_key.get(spelling_key(text))
         if code is None:
             if is_missing_marker(text):
@@ -63,6 +66,13 @@ class Categorical(Kind):
     @cached_property
     def _code_by_key(self) -> dict[str, float]:
         return {spelling_key(name): code for name, code in self._code_by_name.items()}
+
+    @cached_property
+    def _code_by_number(self) -> dict[Cell, float]:
+        """A stored number has no spelling, so 250.1 is the category `250.10`."""
+        read = Notation().number
+        numbers = {read(name): code for name, code in self._code_by_name.items()}
+        return {number: code for number, code in numbers.items() if abs(number) < _MOST_EXACT}
 
     def format(self, value: float) -> JsonValue:
         return self.categories[int(value)]

@@ -23,6 +23,8 @@ def as_cell(value: Any) -> Cell:
     """Any Python, NumPy or pandas value as a cell."""
     if type(value) is str:
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     if isinstance(value, np.generic):
         value = value.item()
     equals_itself = value == value
@@ -61,4 +63,9 @@ def undo_float32(numbers: Floats) -> Floats:
             scale = 10.0 ** np.maximum(digits - 1 - magnitude, 0)
             rounded = np.round(numbers * scale) / scale
             result = np.where(rounded.astype(np.float32) == numbers, rounded, result)
+        # Powers of ten this large are not exact, so these few take the slow way, through text.
+        extreme = np.flatnonzero(np.isfinite(magnitude) & ((magnitude > 5) | (magnitude < -12)))
+        singles = numbers.flat[extreme].astype(np.float32)
+        is_single = singles == numbers.flat[extreme]
+        result.flat[extreme[is_single]] = singles[is_single].astype(str).astype(np.float64)
     return result

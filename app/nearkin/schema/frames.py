@@ -49,11 +49,14 @@ def read_frame(frame: DataFrame, schema: Schema) -> Records:
     if absent:
         message = "The data frame has no such column."
         raise RecordError([Problem((name,), message, "missing") for name in absent])
-    columns = [_column(as_array(frame[names[at]])) for at in positions.values()]
+    columns = [as_column(as_array(frame[names[at]])) for at in positions.values()]
     return Records(schema.parse_columns(columns))
 
 
-def _column(array: Any) -> Column:
+def as_column(array: Any) -> Column:
+    """Floats stay an array, and all else becomes cells."""
+    if array.dtype.kind in "Mm":  # NumPy would turn some dates and durations into integers.
+        array = np.where(np.isnat(array), np.array(None), array.astype(str))
     if array.dtype.kind != "f":
         return list(map(as_cell, array.tolist()))
     numbers = np.asarray(array, np.float64)

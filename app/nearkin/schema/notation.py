@@ -51,8 +51,10 @@ class Notation:
 
     @cached_property
     def missing_numbers(self) -> list[float]:
-        """The tokens that are numbers."""
-        return list(filter(math.isfinite, map(self.number, self.missing_tokens)))
+        """The tokens that are numbers, as this source writes them or as a command line does."""
+        readings = self.number, Notation().number
+        numbers = {read(token) for read in readings for token in self.missing_tokens}
+        return sorted(filter(math.isfinite, numbers))
 
     @cached_property
     def _missing_keys(self) -> frozenset[str]:

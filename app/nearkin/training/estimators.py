@@ -17,15 +17,15 @@ from nearkin.model.predictor import Estimates, Predictor
 from nearkin.model.voting import Weighting
 from nearkin.parallel import job_count, workers
 from nearkin.schema.frames import DataFrame, as_array, column_names, is_categorical, is_frame
-from nearkin.schema.records import Column, Schema
-from nearkin.tables.infer.in_memory import as_column, infer_feature, read_columns
+from nearkin.schema.records import Schema
+from nearkin.tables.infer.in_memory import infer_feature, read_array, read_columns
 from nearkin.training.candidates import Grid
 from nearkin.training.config import TrainingConfig
 from nearkin.training.preprocessor import FoldPreprocessor
 from nearkin.training.rows import canonical_order
 from nearkin.training.selection import select
 
-Table = ArrayLike | DataFrame
+Matrix = ArrayLike | DataFrame
 Auto = Literal["auto"]
 
 _SHARED_DOC = """
@@ -83,7 +83,7 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def kneighbors(
-        self, X: Table | None = None, n_neighbors: int | None = None, return_distance: bool = True
+        self, X: Matrix | None = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Floats, Ints] | Ints:
         """Find the nearest training rows.
 
@@ -125,10 +125,10 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = True
         return tags
 
-    def _fit(self, X: Table, columns: list[Column], outcomes: Floats, classes: int) -> Self:
-        check_consistent_length(columns[0], outcomes)
-        self._schema = self._infer_schema(X, columns)
-        self._values = read_columns(self._schema, columns)
+    def _fit(self, X: Matrix, arrays: list[NDArray[Any]], outcomes: Floats, classes: int) -> Self:
+        check_consistent_length(arrays[0], outcomes)
+        self._schema = self._infer_schema(X, arrays)
+        self._values = self._parse(arrays)
         rows = canonical_order(self._values, outcomes, classes=classes, levels=self._schema.levels)
         config = self._config()
         config.check(rows)
@@ -164,16 +164,16 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
             conformal=False,
         )
 
-    def _infer_schema(self, X: Table, columns: list[Column]) -> Schema:
-        keys = column_names(X) if is_frame(X) else range(len(columns))
+    def _infer_schema(self, X: Matrix, arrays: list[NDArray[Any]]) -> Schema:
+        keys = column_names(X) if is_frame(X) else range(len(arrays))
         names = list(map(str, keys))
         declared = self._listed_as_categorical(names)
         if is_frame(X):
             declared |= {at for at, key in enumerate(keys) if is_categorical(X[key])}
-        features = [
-            infer_feature(names[at], column, categorical=at in declared)
-            for at, column in enumerate(columns)
-        ]
+        features = []
+        for at, array in enumerate(arrays):
+            column = read_array(array, categorical=at in declared)
+            features.append(infer_feature(names[at], column, categorical=at in declared))
         return Schema(tuple(features))
 
     def _listed_as_categorical(self, names: list[str]) -> set[int]:
@@ -187,24 +187,30 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
             positions.add(names.index(column) if isinstance(column, str) else column)
         return positions
 
-    def _estimate(self, X: Table) -> Estimates:
+    def _estimate(self, X: Matrix) -> Estimates:
         check_is_fitted(self)
         return self._predictor.estimate(self._read(X), job_count(self.n_jobs))
 
-    def _read(self, X: Table) -> Floats:
-        return read_columns(self._schema, self._columns(X, reset=False))
+    def _read(self, X: Matrix) -> Floats:
+        return self._parse(self._arrays(X, reset=False))
 
-    def _columns(self, X: Any, reset: bool) -> list[Column]:
-        if all(getattr(X, "shape", [0])) and is_frame(X):
-            arrays = [as_array(X[name]) for name in column_names(X)]
-        else:  # An empty frame comes here too, for scikit-learn's own message.
+    def _parse(self, arrays: list[NDArray[Any]]) -> Floats:
+        columns = [
+            read_array(array, categorical=bool(levels))
+            for array, levels in zip(arrays, self._schema.levels, strict=True)
+        ]
+        return read_columns(self._schema, columns)
+
+    def _arrays(self, X: Any, reset: bool) -> list[NDArray[Any]]:
+        """One for each column."""
+        by_name = all(getattr(X, "shape", [0])) and is_frame(X)
+        if not by_name:  # An empty frame comes here too, for scikit-learn's own message.
             # NumPy would write a list's numbers and gaps as text, if it held any text.
             is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
             dtype = object if is_mixed else None
             X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
-            arrays = list(X.T)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return list(map(as_column, arrays))
+        return [as_array(X[name]) for name in column_names(X)] if by_name else list(X.T)
 
     def _target(self, y: ArrayLike | None, dtype: type | None) -> NDArray[Any]:
         if y is None:
@@ -218,20 +224,20 @@ class NearkinClassifier(ClassifierMixin, _Nearkin):  # type: ignore[misc]
     __doc__ = "A vote of the k nearest rows, with its settings chosen by cross-validation."
     __doc__ += _SHARED_DOC + "    classes_ : ndarray\n        The labels, sorted.\n"
 
-    def fit(self, X: Table, y: ArrayLike) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Choose the settings, and keep the rows of `X` with their labels `y`."""
-        columns = self._columns(X, reset=True)
+        arrays = self._arrays(X, reset=True)
         labels = self._target(y, dtype=None)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        return self._fit(X, columns, codes.astype(np.float64), len(self.classes_))
+        return self._fit(X, arrays, codes.astype(np.float64), len(self.classes_))
 
-    def predict(self, X: Table) -> NDArray[Any]:
+    def predict(self, X: Matrix) -> NDArray[Any]:
         """The label of each row. A level vote goes to the class whose neighbours are nearer."""
         winners = self._estimate(X).winners
         return self.classes_[winners]
 
-    def predict_proba(self, X: Table) -> Floats:
+    def predict_proba(self, X: Matrix) -> Floats:
         """Each class's share of the vote, as (n_rows, n_classes) in the order of `classes_`."""
         return self._estimate(X).votes
 
@@ -240,12 +246,12 @@ class NearkinRegressor(RegressorMixin, _Nearkin):  # type: ignore[misc]
     __doc__ = "An average of the k nearest rows, with its settings chosen by cross-validation."
     __doc__ += _SHARED_DOC
 
-    def fit(self, X: Table, y: ArrayLike) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Choose the settings, and keep the rows of `X` with their values `y`."""
-        columns = self._columns(X, reset=True)
-        return self._fit(X, columns, self._target(y, dtype=np.float64).copy(), classes=0)
+        arrays = self._arrays(X, reset=True)
+        return self._fit(X, arrays, self._target(y, dtype=np.float64).copy(), classes=0)
 
-    def predict(self, X: Table) -> Floats:
+    def predict(self, X: Matrix) -> Floats:
         """The weighted mean of each row's neighbours."""
         return self._estimate(X).votes[:, 0]
 

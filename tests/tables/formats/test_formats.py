@@ -225,3 +225,26 @@ def test_parquet_numbers_of_every_type_keep_their_digits(load, tmp_path):
     dataset = load(tmp_path / "table.parquet")
     assert_array_equal(dataset.values, [[17.99, 1.015, 7], [nan, nan, nan], [nan, 2.675, 9]])
     assert dataset.target.labels == ("0", "1")
+
+
+def test_parquet_keeps_extreme_numbers_long_decimals_and_rows_of_gaps(tmp_path):
+    columns = {
+        "single": pa.array([9.97e36, 3e-30, nan], pa.float32()),
+        "decimal": pa.array([Decimal("12345678901234567.89"), Decimal("0.50"), None]),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "table.parquet")
+    with open_table(tmp_path / "table.parquet", ReadOptions(), Expected()) as table:
+        (chunk,) = table.chunks()
+    assert chunk.rows == [[9.97e36, "12345678901234567.89"], [3e-30, 0.5], [None, None]]
+
+
+def test_a_stored_number_matches_its_token_beside_decimal_commas(load, tmp_path):
+    grid = [["dose", "label"], [9.999, "a"], ["1,2", "b"], ["1.234,5", "a"]]
+    dataset = load(workbook(tmp_path, Data=grid), missing=["9.999"])
+    assert_array_equal(dataset.values[:, 0], [nan, 1.2, 1234.5])
+
+
+def test_a_repeated_header_of_stored_numbers_is_named(load, tmp_path):
+    grid = [["dose", 2019, "label"], [1, 2, "a"], [3, 4, "b"]] * 2
+    with pytest.raises(TableError, match="header is repeated on row 4"):
+        load(workbook(tmp_path, Data=grid))

@@ -11,6 +11,7 @@ from nearkin.schema.cells import Cell, as_cell, undo_float32
 from nearkin.tables.formats.source import Row, Source, check_width, numbered_batches, rows_per_chunk
 
 SIGNATURE = b"PAR1"
+_FLOAT_DIGITS = 15
 
 
 def open_parquet(file: BinaryIO) -> Source:
@@ -41,7 +42,7 @@ def _cells(column: Any) -> list[Cell]:
     from pyarrow import ArrowException, types
 
     if types.is_decimal(column.type) and column.type.scale > 0:
-        column = column.cast("string").cast("float64")  # The direct cast can be one bit off.
+        return list(map(_decimal, column.cast("string").to_pylist()))
     if types.is_floating(column.type):
         numbers = column.cast("float64").to_numpy(zero_copy_only=False)
         if types.is_float32(column.type):
@@ -56,6 +57,13 @@ def _cells(column: Any) -> list[Cell]:
         return list(column.cast("string").to_pylist())
     except ArrowException:  # Lists, structs and raw bytes.
         return list(map(as_cell, column.to_pylist()))
+
+
+def _decimal(digits: str | None) -> Cell:
+    """It stays text if a float would lose some of its digits."""
+    if digits is None or len(digits.rstrip("0")) > _FLOAT_DIGITS + 1:
+        return digits
+    return float(digits)
 
 
 @contextmanager

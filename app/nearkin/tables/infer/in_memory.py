@@ -15,6 +15,7 @@ from nearkin.arrays import Floats
 from nearkin.errors import TableError
 from nearkin.schema.cells import Cell, as_cell
 from nearkin.schema.feature import Feature
+from nearkin.schema.frames import as_column
 from nearkin.schema.notation import Notation
 from nearkin.schema.records import Column, Schema
 from nearkin.tables.infer.column import ColumnScan
@@ -22,12 +23,15 @@ from nearkin.tables.infer.kinds import infer_kind
 from nearkin.tables.infer.mistakes import is_spoiled
 
 
-def as_column(array: NDArray[Any]) -> Column:
-    """Booleans are 0 and 1, as everywhere in scikit-learn."""
-    if array.dtype.kind in "biuf":
+def read_array(array: NDArray[Any], *, categorical: bool) -> Column:
+    """Among numbers, booleans are 0 and 1, as everywhere in scikit-learn."""
+    if categorical:
+        return as_column(array)
+    if array.dtype.kind in "biu":
         return array.astype(np.float64)
-    values = array.tolist()
-    return [int(each) if isinstance(each, bool | np.bool_) else as_cell(each) for each in values]
+    if array.dtype == object and not any(isinstance(each, str) for each in array):
+        return [int(each) if isinstance(each, bool | np.bool_) else as_cell(each) for each in array]
+    return as_column(array)
 
 
 def infer_feature(name: str, column: Column, *, categorical: bool) -> Feature:

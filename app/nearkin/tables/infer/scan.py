@@ -14,6 +14,7 @@ from nearkin.tables.formats.source import Row
 from nearkin.tables.infer.column import ColumnScan
 from nearkin.tables.infer.left_out import is_unnamed
 from nearkin.tables.infer.roles import Positions
+from nearkin.tables.layout.header import row_text
 from nearkin.tables.layout.table import Chunk, Table
 
 _SUMMARY_WORD = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean):?", re.IGNORECASE)
@@ -67,10 +68,13 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
 def _check_rows(table: Table, chunk: Chunk) -> None:
     if chunk.ragged:
         raise TableError(chunk.ragged[min(chunk.ragged)])
-    header: Row = list(table.names)
-    if table.has_header and header in chunk.rows and not all(map(is_number, table.names)):
-        line = chunk.lines[chunk.rows.index(header)]
-        raise TableError(f"The header is repeated on {table.unit} {line}. Remove it there.")
+    header = list(table.names)
+    at = next((at for at, name in enumerate(header) if not is_number(name)), None)
+    if not table.has_header or at is None or header[at] not in chunk.columns[at]:
+        return
+    for row, line in zip(chunk.rows, chunk.lines, strict=True):
+        if row[at] == header[at] and row_text(row) == header:
+            raise TableError(f"The header is repeated on {table.unit} {line}. Remove it there.")
 
 
 def _captioned_as_totals(table: Table, scan: TableScan, last_rows: list[Row]) -> str | None:

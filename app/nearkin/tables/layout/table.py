@@ -96,7 +96,8 @@ class Table:
     def _tidy(self, rows: list[Row], lines: Sequence[int]) -> Chunk:
         """Drop blank rows and trailing delimiters, and note the rows that are ragged."""
         width = len(self.names)
-        if self._layout.usual_length == width and _are_whole(rows, width):
+        # Where the source names its columns, a row of gaps is a record and not a blank line.
+        if self._source.names or (self._layout.usual_length == width and _are_whole(rows, width)):
             return Chunk(rows, lines)
         kept: list[Row] = []
         kept_lines = []
