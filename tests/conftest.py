@@ -32,6 +32,11 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
+def shared_cases(shared_data):
+    return shared_data.parent / "cases"
+
+
+@pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A folder, not to be changed: `wisconsin`, `wdbc`, `mixed` (3 classes), `costs` (values)."""
     folder = tmp_path_factory.mktemp("trained")

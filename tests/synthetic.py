@@ -34,6 +34,14 @@ def predictions(model, values, coverage=None):
     return model.answer(Records(np.array(values, float)), options).predictions
 
 
+def covered(model, values, truth):
+    """By row: whether its set or interval holds the truth."""
+    bounds = predictions(model, values).bounds
+    if bounds.dtype == bool:
+        return bounds[np.arange(len(truth)), np.asarray(truth, int)]
+    return (bounds[:, 0] <= truth) & (truth <= bounds[:, 1])
+
+
 def noisy(rows, seed, features=6):
     """Values and a signal, to which only the first two features matter."""
     random = np.random.default_rng(seed)

@@ -9,7 +9,12 @@ from msgspec import Struct
 _LONGEST_NAME_SHOWN = 80
 
 WarningCode = Literal[
-    "imputed", "unseen_category", "outside_training_range", "extrapolated", "far_from_training"
+    "imputed",
+    "unseen_category",
+    "outside_training_range",
+    "extrapolated",
+    "far_from_training",
+    "level_vote",
 ]
 
 
@@ -25,7 +30,7 @@ class Problem(Struct, frozen=True):
         return Problem((*outer, *self.loc), self.msg, self.type)
 
 
-class RecordWarning(Struct, frozen=True):
+class RecordWarning(Struct, frozen=True, cache_hash=True):
     """A reason to read an answer with care."""
 
     code: WarningCode

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearkin.arrays import Floats
 from nearkin.errors import TableError, describe
@@ -13,13 +14,14 @@ from nearkin.evaluation.scores import Predictions, Scores
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
-from nearkin.model.predictor import concatenate
+from nearkin.model.predictor import concatenate, take
 from nearkin.parallel import Workers
 from nearkin.schema.categorical import UNSEEN
+from nearkin.tables.infer.subjects import group_numbers
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Chunk, Table
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.records import OutcomeReader, RecordReader
+from nearkin.tables.records import OutcomeReader, RecordReader, SubjectReader
 from nearkin.tables.write.results import result_header, result_lines
 
 _PROBLEMS_SHOWN = 3
@@ -47,6 +49,7 @@ class Tally:
     warned: int = 0
     refused: int = 0
     without_target: int = 0
+    in_training: int = 0  # Rows that the model was trained on.
     first_refusal: str = ""
 
     def add(self, answers: Answers) -> None:
@@ -65,6 +68,20 @@ class Tally:
             raise TableError(f"No row could be answered. The first was {self.first_refusal}")
 
 
+class _Readers(NamedTuple):
+    records: RecordReader
+    outcomes: OutcomeReader
+    subjects: SubjectReader
+
+
+class _Labelled(NamedTuple):
+    """What scoring needs of each row, besides its answer."""
+
+    truth: Floats
+    hashes: NDArray[np.uint64]
+    subjects: Floats
+
+
 def predict_file(job: Job, output: IO[bytes]) -> Tally:
     model = job.model
     with open_table(job.file, job.read_options, Expected(features=model.schema.names)) as table:
@@ -80,44 +97,62 @@ def predict_file(job: Job, output: IO[bytes]) -> Tally:
 
 
 def evaluate_file(job: Job) -> tuple[Scores, Tally]:
-    from nearkin.evaluation.scorer import Scorer  # `predict` need not wait for scikit-learn.
+    """Training rows are not scored. If there is no other, the scores are training's own."""
+    # Late, since `predict` need not wait for scikit-learn.
+    from nearkin.evaluation.scorer import Scorer
+    from nearkin.training.copies import training_records
 
     model = job.model
-    predictions, truth, tally = _labelled_predictions(job)
+    dataset = model.fitted.dataset
+    predictions, labelled, tally = _labelled_predictions(job)
+    truth = labelled.truth
     if not len(truth):
         raise TableError(
             f"No answered row has a value for '{model.target.name}', so there is nothing to score."
         )
+    is_new = ~training_records(
+        labelled.hashes, dataset.values, dataset.outcomes, dataset.target.classes
+    )
+    tally.in_training = int((~is_new).sum())
+    if not is_new.any():
+        if model.fitted.validation.holdout is None:
+            raise TableError("Every row is a training record, so there is nothing new to score.")
+        return model.fitted.validation.holdout, tally
     scorer = Scorer(
         labels=model.target.labels,
         positive=model.fitted.settings.positive,
-        training_outcomes=model.fitted.dataset.outcomes,
+        training_outcomes=dataset.outcomes,
         coverage=job.options.coverage or model.fitted.calibration.coverage,
     )
-    return scorer.score(predictions, truth), tally
+    groups = group_numbers(labelled.subjects[is_new])
+    return scorer.score(take(predictions, is_new), truth[is_new], groups), tally
 
 
-def _labelled_predictions(job: Job) -> tuple[Predictions, Floats, Tally]:
+def _labelled_predictions(job: Job) -> tuple[Predictions, _Labelled, Tally]:
     """For the rows that were answered and have an outcome."""
     model = job.model
     expected = Expected(features=model.schema.names, target=model.target.name)
     parts = []
-    truths = []
+    labelled_parts = []
     with open_table(job.file, job.read_options, expected) as table:
         reader = RecordReader(table, model.schema)
         outcome_reader = OutcomeReader(table, model.target, model.schema.missing_tokens)
         tally = Tally(table.notes)
-        tasks = ((reader, outcome_reader, chunk, job.options) for chunk in _chunks(table, job))
-        for answers, truth in job.workers.map(_evaluate_chunk, model, tasks):
+        readers = _Readers(
+            reader, outcome_reader, SubjectReader(table, model.provenance.grouped_by)
+        )
+        tasks = ((readers, chunk, job.options) for chunk in _chunks(table, job))
+        for answers, labelled in job.workers.map(_evaluate_chunk, model, tasks):
+            truth = labelled.truth
             tally.add(answers)
             answered = np.ones(len(truth), bool)
             answered[list(answers.problems)] = False
             scored = answered & ~np.isnan(truth)
             tally.without_target += int(answered.sum() - scored.sum())
-            parts.append(answers.predictions.take(scored))
-            truths.append(truth[scored])
+            parts.append(take(answers.predictions, scored))
+            labelled_parts.append(take(labelled, scored))
     tally.require_an_answer()
-    return concatenate(parts), np.concatenate(truths), tally
+    return concatenate(parts), concatenate(labelled_parts), tally
 
 
 def _chunks(table: Table, job: Job) -> Iterator[Chunk]:
@@ -134,13 +169,11 @@ def _predict_chunk(
 
 
 def _evaluate_chunk(
-    model: Model,
-    reader: RecordReader,
-    outcome_reader: OutcomeReader,
-    chunk: Chunk,
-    options: PredictOptions,
-) -> tuple[Answers, Floats]:
-    truth = outcome_reader.read(chunk)
+    model: Model, readers: _Readers, chunk: Chunk, options: PredictOptions
+) -> tuple[Answers, _Labelled]:
+    from nearkin.training.copies import record_hashes
+
+    truth = readers.outcomes.read(chunk)
     labels = model.target.labels
     if labels and (truth == UNSEEN).any():
         # Leaving such rows out would flatter the model.
@@ -149,4 +182,6 @@ def _evaluate_chunk(
             f"Line {line} has a label that the model does not know. Its labels are "
             f"{', '.join(labels[:_LABELS_SHOWN])}. Correct the label, or remove the row."
         )
-    return model.answer(reader.read(chunk), options), truth
+    records = readers.records.read(chunk)
+    labelled = _Labelled(truth, record_hashes(records.values, truth), readers.subjects.read(chunk))
+    return model.answer(records, options), labelled

@@ -7,6 +7,7 @@ import json
 
 import joblib
 import msgspec
+import numpy as np
 import pytest
 
 import nearkin
@@ -14,6 +15,7 @@ from nearkin.artifact import save
 from nearkin.model.card import model_card
 from nearkin.report.render import report_body
 from support import ROOT
+from synthetic import covered
 
 FIXTURES = ROOT / "tests" / "fixtures"
 RELEASED = sorted(FIXTURES.glob("format-*/*.joblib"))
@@ -34,6 +36,10 @@ def assert_holds(actual, expected):
         )
 
 
+def has_gap(reply):
+    return any(each["code"] in ("imputed", "unseen_category") for each in reply.get("warnings", ()))
+
+
 @pytest.fixture(params=RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def path(request):
     return request.param
@@ -43,6 +49,11 @@ def test_it_opens_whole_and_answers_as_it_did(path):
     model, expected = nearkin.load(path), json.loads(path.with_suffix(".json").read_text())
     records = expected.pop("records")
     answers = {"predict": model.predict(records), "neighbors": model.neighbors(records[:3], 2)}
+    for key, replies in answers.items():  # Answers to gaps are better now.
+        complete = [at for at in range(len(replies)) if not has_gap(expected[key][at])]
+        assert complete
+        answers[key] = [replies[at] for at in complete]
+        expected[key] = [expected[key][at] for at in complete]
     card = msgspec.to_builtins(model_card(model))
     assert_holds(card | answers | {"cv_scores": model.metrics["cv"]["scores"]}, expected)
     assert expected["version"] in report_body(model)
@@ -61,3 +72,13 @@ def test_a_migrated_model_saves_and_opens_as_the_same_model(path, tmp_path):
     assert again.predict(records) == model.predict(records)
     assert again.neighbors(records) == model.neighbors(records)
     assert again.provenance == model.provenance
+
+
+def test_with_one_feature_left_it_no_longer_rules_out_wrongly(path):
+    model = nearkin.load(path)
+    data = model.fitted.dataset
+    for kept in np.eye(len(model.features), dtype=bool):
+        measured = ~np.isnan(data.values[:, kept][:, 0])
+        values = np.where(kept, data.values[measured], np.nan)
+        held = covered(model, values, data.outcomes[measured])
+        assert held.mean() > model.fitted.calibration.coverage - 0.05

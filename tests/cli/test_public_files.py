@@ -67,8 +67,8 @@ def test_serves_and_predicts(shared_data, folder, public_server, file):
     scores = json.loads(
         run_cli("evaluate", name, shared_data / file, "--json", "--models-dir", folder).out
     )
-    assert scores["rows"] == rows
-    assert scores["accuracy"] > scores["null_accuracy"] if card["labels"] else scores["r2"] > 0.8
+    assert scores["in_training"] == rows
+    assert scores["roc_auc"] > 0.6 if card["labels"] else scores["r2"] > 0.8
 
 
 def test_no_passenger_is_named_in_the_artifact(shared_data, folder):

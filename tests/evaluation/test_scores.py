@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from nearkin.evaluation.classification import roc_auc, wilson_interval
+from nearkin.evaluation.classification import roc_auc
+from nearkin.evaluation.intervals import wilson_interval
 from nearkin.evaluation.scorer import Scorer
 from nearkin.evaluation.scores import Predictions
 
@@ -27,7 +28,7 @@ def share_of_pairs_in_order(scores, is_positive):
 @pytest.mark.parametrize(("right", "rows"), [(0, 1), (0, 20), (7, 20), (135, 140), (140, 140)])
 def test_the_wilson_interval_equals_scipys(right, rows):
     expected = binomtest(right, rows).proportion_ci(method="wilson")
-    assert wilson_interval(right, rows) == pytest.approx(list(expected), abs=1e-7)
+    assert wilson_interval(right / rows, rows) == pytest.approx(list(expected), abs=1e-7)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 5])
@@ -38,12 +39,12 @@ def test_auc_is_the_share_of_pairs_in_order_averaged_over_the_classes_present(cl
     votes = counts / counts.sum(axis=1, keepdims=True)
     scored = [1] if classes == 2 else np.unique(truth)
     expected = fmean(share_of_pairs_in_order(votes[:, each], truth == each) for each in scored)
-    assert roc_auc(votes, truth, positive=1) == pytest.approx(expected)
+    assert roc_auc(votes, truth) == pytest.approx(expected)
 
 
 def test_votes_that_differ_by_rounding_alone_are_tied():
     stated = np.array([0.1 + 0.2, 0.3])
-    assert roc_auc(np.column_stack([1 - stated, stated]), np.array([1, 0]), positive=1) == 0.5
+    assert roc_auc(np.column_stack([1 - stated, stated]), np.array([1, 0])) == 0.5
 
 
 def test_class_scores_worked_by_hand():

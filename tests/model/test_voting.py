@@ -6,7 +6,6 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
-from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -37,13 +36,9 @@ def test_equals_scikit_learn_without_ties(
     assume((pca or 0) <= features)
     random = np.random.default_rng(seed)
     table = random.normal(size=(rows + 20, features)) * random.lognormal(size=features)
-    if features > 5:
-        table[random.random(table.shape) < 0.02] = np.nan
     table, queries = table[20:], table[:20]
     outcomes = random.integers(classes, size=rows) if classes else random.normal(size=rows)
-    steps = make_pipeline(
-        SimpleImputer(strategy="median"), StandardScaler() if scale else None, pca and PCA(pca)
-    )
+    steps = make_pipeline(StandardScaler() if scale else None, pca and PCA(pca))
     kinds = (
         (NearkinClassifier, KNeighborsClassifier)
         if classes

@@ -29,7 +29,9 @@ def plain(k, scale=True):
 @pytest.fixture(scope="module")
 def wisconsin():
     data = load_dataset("wisconsin", ReadOptions(), Roles())
-    return train_test_split(data.values, data.outcomes, test_size=0.2, random_state=0)
+    # As published, the median stands in for the 16 gaps.
+    values = np.where(np.isnan(data.values), np.nanmedian(data.values, axis=0), data.values)
+    return train_test_split(values, data.outcomes, test_size=0.2, random_state=0)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_iris_accuracy():
 
 
 def hamming_vote(rows, labels, query, k, classes):
-    distances = (rows != query).sum(axis=1)
+    distances = (rows != query)[:, ~np.isnan(query)].sum(axis=1)
     last = sorted(distances)[k - 1]
     nearer, tied = Counter(labels[distances < last]), Counter(labels[distances == last])
     share = (k - nearer.total()) / tied.total()
@@ -94,12 +96,8 @@ def test_hamming_cross_validation_equals_an_independent_computation(shared_data,
         selection = select(rows, config, pool)
 
     for fold, held in enumerate(selection.plan.first_repeat):
-        training = pd.DataFrame(np.delete(rows.values, held, axis=0))
-        commonest, labels = training.mode().iloc[0], np.delete(rows.outcomes, held)
-        known, queries = (
-            part.fillna(commonest).to_numpy()
-            for part in (training, pd.DataFrame(rows.values[held]))
-        )
+        known, labels = np.delete(rows.values, held, axis=0), np.delete(rows.outcomes, held)
+        queries = rows.values[held]
         for at, k in enumerate(ks):
             votes = np.array([hamming_vote(known, labels, query, k, classes) for query in queries])
             brier = ((votes - np.eye(classes)[rows.outcomes[held].astype(int)]) ** 2).sum()

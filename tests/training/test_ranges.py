@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from nearkin.schema.feature import Feature
+from nearkin.schema.ranges import RangeValidator
+from nearkin.schema.records import Records
 from nearkin.training.ranges import fit_ranges
 
 RANDOM = np.random.default_rng(0)
@@ -31,3 +33,15 @@ def test_new_rows_like_the_old_are_not_refused(draw):
     values = getattr(np.random.default_rng(1), draw)(size=(20_400, 10))
     low, high = fit_ranges([Feature("x")] * 10, values[:400]).plausible.T
     assert ((values[400:] < low) | (values[400:] > high)).any(axis=1).mean() < 0.005
+
+
+@pytest.mark.parametrize("width", [10, 200, 2000])
+def test_limits_hold_for_the_whole_record_and_a_wrong_unit_is_still_refused(width):
+    random = np.random.default_rng(width)
+    values = random.lognormal(0, random.uniform(0.3, 1.2, width), (700, width))
+    features = [Feature(f"x{at}") for at in range(width)]
+    validator = RangeValidator(features, fit_ranges(features, values[:200]))
+    checked = validator.check(Records(values[200:]), extrapolate=False)
+    assert len(checked.problems) <= 5
+    assert sum(map(len, checked.warnings.values())) < 100
+    assert len(validator.check(Records(values[200:] * 1000), extrapolate=False).problems) == 500

@@ -108,8 +108,13 @@ def test_errors_and_warnings_stand_beside_their_fields(visit, server):
         answer = server.client.post("/models/costs/predict?extrapolate=true", json=record).json()
         shown = page.locator("#answer").inner_text().replace(",", "")
         assert shown.split()[0] == f"{answer['prediction']:.0f}"
-        low, high = answer["interval"]
-        assert f"between {low:.0f} and {high:.0f}" in shown
+        assert "too far from the training data to put an interval" in shown
+
+        submit(page, {"age": "61"})
+        answer = server.client.post("/models/costs/predict", json=record | {"age": 61}).json()
+        expect(page.locator("#certainty")).to_contain_text("Likely between")
+        shown = page.locator("#answer").inner_text().replace(",", "")
+        assert "between {:.0f} and {:.0f}".format(*answer["interval"]) in shown
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 

@@ -14,10 +14,11 @@ from nearkin.evaluation.validation import ClassificationValidation, RegressionVa
 from nearkin.metric.auxiliary_model import AuxiliaryModel
 from nearkin.metric.encoder import Encoder
 from nearkin.metric.hamming import Codebook
+from nearkin.metric.imputer import Imputer
 from nearkin.metric.learned import LearnedMetric
 from nearkin.metric.quantile_transform import QuantileTransform
 from nearkin.metric.scaler import Scaler
-from nearkin.model.conformal import Calibration
+from nearkin.model.conformal import Calibration, GapCalibration
 from nearkin.model.fitted import Fitted, TrainingSettings
 from nearkin.schema.categorical import Categorical
 from nearkin.schema.dataset import Dataset, Provenance
@@ -35,6 +36,7 @@ def to_stored(fitted: Fitted) -> stored.File:
         k=fitted.k,
         weighting=fitted.weighting,
         seen_ranges=_store_array(fitted.ranges.seen),
+        usual_ranges=_store_array(fitted.ranges.usual),
         plausible_ranges=_store_array(fitted.ranges.plausible),
         calibration=_store_calibration(fitted.calibration),
         outlier_threshold=fitted.outlier_threshold,
@@ -58,7 +60,9 @@ def from_stored(file: stored.File) -> Fitted:
         k=model.k,
         weighting=model.weighting,
         ranges=Ranges(
-            seen=_load_array(model.seen_ranges), plausible=_load_array(model.plausible_ranges)
+            seen=_load_array(model.seen_ranges),
+            usual=_load_array(model.usual_ranges),
+            plausible=_load_array(model.plausible_ranges),
         ),
         calibration=_load_calibration(model.calibration),
         outlier_threshold=model.outlier_threshold,
@@ -130,6 +134,7 @@ def _store_provenance(provenance: Provenance) -> stored.Provenance:
         public=provenance.public,
         trained=provenance.trained,
         left_out=provenance.left_out,
+        grouped_by=provenance.grouped_by,
         notes=provenance.notes,
     )
 
@@ -141,27 +146,34 @@ def _load_provenance(provenance: stored.Provenance) -> Provenance:
         public=provenance.public,
         trained=provenance.trained,
         left_out=provenance.left_out,
+        grouped_by=provenance.grouped_by,
         notes=provenance.notes,
     )
 
 
 def _store_encoder(encoder: Encoder) -> stored.Encoder:
     return stored.Encoder(
+        telling_gaps=_store_array(encoder.telling_gaps),
+        imputer=_store_imputer(encoder.imputer),
         scaler=_store_scaler(encoder.scaler),
         distance=encoder.distance,
         strength=encoder.strength,
         learned=_store_learned(encoder.learned) if encoder.learned else None,
         codebook=_store_codebook(encoder.codebook) if encoder.codebook else None,
+        plain_training_fill=encoder.plain_training_fill,
     )
 
 
 def _load_encoder(encoder: stored.Encoder) -> Encoder:
     return Encoder(
+        telling_gaps=_load_array(encoder.telling_gaps),
+        imputer=_load_imputer(encoder.imputer),
         scaler=_load_scaler(encoder.scaler),
         distance=encoder.distance,
         strength=encoder.strength,
         learned=_load_learned(encoder.learned) if encoder.learned else None,
         codebook=_load_codebook(encoder.codebook) if encoder.codebook else None,
+        plain_training_fill=encoder.plain_training_fill,
     )
 
 
@@ -179,7 +191,6 @@ def _store_scaler(scaler: Scaler) -> stored.Scaler:
     return stored.Scaler(
         numeric=_store_array(scaler.numeric),
         categorical=_store_array(scaler.categorical),
-        fill=_store_array(scaler.fill),
         centre=_store_array(scaler.centre),
         factor=_store_array(scaler.factor),
         components=_store_array(scaler.components),
@@ -191,7 +202,6 @@ def _load_scaler(scaler: stored.Scaler) -> Scaler:
     return Scaler(
         numeric=_load_array(scaler.numeric),
         categorical=_load_array(scaler.categorical),
-        fill=_load_array(scaler.fill),
         centre=_load_array(scaler.centre),
         factor=_load_array(scaler.factor),
         components=_load_array(scaler.components),
@@ -249,6 +259,7 @@ def _store_calibration(calibration: Calibration) -> stored.Calibration:
     return stored.Calibration(
         coverage=calibration.coverage,
         scores=list(map(_store_array, calibration.scores)),
+        gaps=_store_gaps(calibration.gaps) if calibration.gaps else None,
         typical_error=calibration.typical_error,
         lowest_outcome=calibration.lowest_outcome,
     )
@@ -258,6 +269,49 @@ def _load_calibration(calibration: stored.Calibration) -> Calibration:
     return Calibration(
         coverage=calibration.coverage,
         scores=list(map(_load_array, calibration.scores)),
+        gaps=_load_gaps(calibration.gaps) if calibration.gaps else None,
         typical_error=calibration.typical_error,
         lowest_outcome=calibration.lowest_outcome,
+    )
+
+
+def _store_gaps(gaps: GapCalibration) -> stored.GapCalibration:
+    return stored.GapCalibration(
+        edges=_store_array(gaps.edges),
+        features=_store_array(gaps.features),
+        scores=list(map(_store_array, gaps.scores)),
+    )
+
+
+def _load_gaps(gaps: stored.GapCalibration) -> GapCalibration:
+    return GapCalibration(
+        edges=_load_array(gaps.edges),
+        features=_load_array(gaps.features),
+        scores=list(map(_load_array, gaps.scores)),
+    )
+
+
+def _store_imputer(imputer: Imputer) -> stored.Imputer:
+    return stored.Imputer(
+        fill=_store_array(imputer.fill),
+        starts=_store_array(imputer.starts),
+        columns=_store_array(imputer.columns),
+        loadings=_store_array(imputer.loadings),
+        slopes=_store_array(imputer.slopes),
+        directions=_store_array(imputer.directions),
+        curvature=_store_array(imputer.curvature),
+        total_variance=imputer.total_variance,
+    )
+
+
+def _load_imputer(imputer: stored.Imputer) -> Imputer:
+    return Imputer(
+        fill=_load_array(imputer.fill),
+        starts=_load_array(imputer.starts),
+        columns=_load_array(imputer.columns),
+        loadings=_load_array(imputer.loadings),
+        slopes=_load_array(imputer.slopes),
+        directions=_load_array(imputer.directions),
+        curvature=_load_array(imputer.curvature),
+        total_variance=imputer.total_variance,
     )

@@ -20,19 +20,21 @@ def _from_format_1(document: Document) -> Document:
         "k": old["k"],
         "weighting": old["weights"],
         "seen_ranges": old["ranges"]["seen"],
+        "usual_ranges": old["ranges"]["seen"],
         "plausible_ranges": old["ranges"]["plausible"],
         "calibration": {
             "coverage": calibration["coverage"],
             "scores": calibration["scores"],
             "typical_error": calibration["typical_error"],
             "lowest_outcome": calibration["least"],
+            "gaps": None,
         },
         "outlier_threshold": calibration["far"],
         "importance": old["importance"],
         "settings": old["settings"],
         "validation": old["scores"],
     }
-    return {"provenance": document["provenance"], "model": model}
+    return {"provenance": document["provenance"] | {"grouped_by": None}, "model": model}
 
 
 MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
@@ -61,12 +63,34 @@ def _feature(old: Document) -> Document:
 
 def _encoder(old: Document) -> Document:
     return {
+        "telling_gaps": _zeros("<i8", 0),
+        "imputer": _plain_imputer(old["scaler"]["fill"]),
+        "plain_training_fill": True,
         "scaler": old["scaler"],
         "distance": old["distance"],
         "strength": old["strength"],
         "learned": old["guide"] and _learned_metric(old["guide"]),
         "codebook": old["levels"],
     }
+
+
+def _plain_imputer(fill: Document) -> Document:
+    """It has no columns, and so gives every gap its fill. `refit.py` then fits a real one."""
+    (features,) = fill["shape"]
+    return {
+        "fill": fill,
+        "starts": _zeros("<i8", features + 1),
+        "columns": _zeros("<f8", 0, 6),
+        "loadings": _zeros("<f8", 0, 0),
+        "slopes": _zeros("<f8", 0, 0),
+        "directions": _zeros("<f8", 0, 0),
+        "curvature": _zeros("<f8", features),
+        "total_variance": 1.0,
+    }
+
+
+def _zeros(dtype: str, *shape: int) -> Document:
+    return {"dtype": dtype, "shape": list(shape), "data": np.zeros(shape, dtype).tobytes()}
 
 
 def _learned_metric(guide: Document) -> Document:

@@ -12,6 +12,7 @@ import msgspec
 from nearkin.artifact import stored
 from nearkin.artifact.mapping import from_stored, to_stored
 from nearkin.artifact.migrations import MIGRATIONS
+from nearkin.artifact.refit import ready_for_gaps
 from nearkin.errors import ArtifactError
 from nearkin.files import replacing
 from nearkin.model.fitted import Fitted
@@ -84,6 +85,8 @@ def parse(content: bytes, path: Path) -> Model:
             f"{path} says that it has format {format_version}, but its content does not. {_ADVICE}"
         ) from None
     del document  # Before the index is built.
+    if format_version == 1:
+        fitted = ready_for_gaps(fitted)
     return Model(fitted, path.stem, version)
 
 

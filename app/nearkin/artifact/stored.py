@@ -45,7 +45,6 @@ class Dataset(Struct, kw_only=True):
 class Scaler(Struct, kw_only=True):
     numeric: Array
     categorical: Array
-    fill: Array
     centre: Array
     factor: Array
     components: Array
@@ -80,12 +79,32 @@ class Codebook(Struct, kw_only=True):
     starts: Array
 
 
+class Imputer(Struct, kw_only=True):
+    fill: Array
+    starts: Array
+    columns: Array
+    loadings: Array
+    slopes: Array
+    directions: Array
+    curvature: Array
+    total_variance: float
+
+
 class Encoder(Struct, kw_only=True):
+    telling_gaps: Array
+    imputer: Imputer
     scaler: Scaler
     distance: Literal["euclidean", "manhattan", "hamming", "learned"]
     strength: float
     learned: LearnedMetric | None
     codebook: Codebook | None
+    plain_training_fill: bool
+
+
+class GapCalibration(Struct, kw_only=True):
+    edges: Array
+    features: Array
+    scores: list[Array]
 
 
 class Calibration(Struct, kw_only=True):
@@ -93,6 +112,7 @@ class Calibration(Struct, kw_only=True):
     scores: list[Array]
     typical_error: float
     lowest_outcome: float
+    gaps: GapCalibration | None
 
 
 class Model(Struct, kw_only=True):
@@ -103,6 +123,7 @@ class Model(Struct, kw_only=True):
     k: int
     weighting: Literal["uniform", "distance", "triangular"]
     seen_ranges: Array
+    usual_ranges: Array
     plausible_ranges: Array
     calibration: Calibration
     outlier_threshold: float
@@ -119,6 +140,7 @@ class Provenance(Struct, kw_only=True):
     public: bool
     trained: str
     left_out: dict[str, str]
+    grouped_by: str | None
     notes: tuple[str, ...]
 
 

@@ -102,10 +102,14 @@ def evaluate(
     summaries.show_tally(out, tally)
     if as_json:
         heading = {"model": loaded.name, "version": loaded.version, "task": loaded.target.task}
-        unscored = {"refused": tally.refused, "without_target": tally.without_target}
+        unscored = {
+            "refused": tally.refused,
+            "without_target": tally.without_target,
+            "in_training": tally.in_training,
+        }
         print(json.dumps(heading | msgspec.to_builtins(scores) | unscored, indent=2))
     else:
-        summaries.show_scores(out, f"Scores on {scores.rows:,} rows", scores)
+        summaries.show_scores(out, f"Scores on {summaries.rows_and_groups(scores)}", scores)
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nearkin.cli.display import Terminal
+from nearkin.errors import counted
 from nearkin.evaluation.scores import ClassificationScores, RegressionScores, Scores
 from nearkin.model.fitted import Fitted
 from nearkin.schema.dataset import Dataset
@@ -45,7 +46,7 @@ def show_choice(out: Terminal, fitted: Fitted) -> None:
             f"{cv.score} {cv.mean:.4g} +/- {cv.std:.2g}."
         )
     if holdout := fitted.validation.holdout:
-        title = f"Hold-out of {holdout.rows:,} rows that played no part in the choice"
+        title = f"Hold-out scores on {rows_and_groups(holdout)}, each answered without its own fold"
         show_scores(out, title, holdout)
         out.line("The saved model was then refitted on all rows.")
 
@@ -59,6 +60,12 @@ def show_scores(out: Terminal, title: str, scores: Scores) -> None:
         _show_classification(out, scores)
 
 
+def rows_and_groups(scores: Scores) -> str:
+    rows = counted(scores.rows, "row")
+    is_grouped = scores.groups and scores.groups < scores.rows
+    return f"{rows} in {scores.groups:,} groups" if is_grouped else rows
+
+
 def show_tally(out: Terminal, tally: Tally) -> None:
     for note in tally.notes:
         out.line(note)
@@ -68,6 +75,10 @@ def show_tally(out: Terminal, tally: Tally) -> None:
         out.line(f"Refused {tally.refused:,}. The first was {tally.first_refusal}")
     if tally.without_target:
         out.line(f"Skipped {tally.without_target:,} without a target.")
+    if tally.in_training:
+        out.line(f"Skipped {tally.in_training:,} that the model was trained on.")
+    if tally.in_training == answered - tally.without_target:
+        out.line("No new row is left, so these are the hold-out scores from training.")
 
 
 def _show_task(out: Terminal, dataset: Dataset) -> None:
@@ -87,9 +98,9 @@ def _show_task(out: Terminal, dataset: Dataset) -> None:
 
 def _show_regression(out: Terminal, scores: RegressionScores) -> None:
     rows = [
-        ("r2", _number(scores.r2), _number(scores.null_r2)),
+        ("r2", _number(scores.r2) + _interval(scores.r2_interval), _number(scores.null_r2)),
         ("mae", _number(scores.mae), _number(scores.null_mae)),
-        ("rmse", _number(scores.rmse), _number(scores.null_rmse)),
+        ("rmse", _number(scores.rmse) + _interval(scores.rmse_interval), _number(scores.null_rmse)),
     ]
     out.table(("Score", "Model", "Predicting the mean"), rows)
     coverage = scores.coverage
@@ -104,11 +115,13 @@ def _show_classification(out: Terminal, scores: ClassificationScores) -> None:
         f"  accuracy {scores.accuracy:.3f} (95% interval {low:.3f} to {high:.3f}; "
         f"always guessing the commonest class {scores.null_accuracy:.3f})"
     )
-    out.line(f"  ROC-AUC {_number(scores.roc_auc)}, Brier score {_number(scores.brier)}")
-    out.line(
-        f"  for '{scores.positive}': sensitivity {_number(scores.sensitivity)}, "
-        f"specificity {_number(scores.specificity)}"
-    )
+    area = _number(scores.roc_auc) + _interval(scores.roc_auc_interval)
+    out.line(f"  ROC-AUC {area}, Brier score {_number(scores.brier)}")
+    if scores.positive is not None:
+        out.line(
+            f"  for '{scores.positive}': sensitivity {_number(scores.sensitivity)}, "
+            f"specificity {_number(scores.specificity)}"
+        )
     coverage = scores.coverage
     rows = []
     for label, each in scores.per_class.items():
@@ -123,6 +136,10 @@ def _show_classification(out: Terminal, scores: ClassificationScores) -> None:
         f"At coverage {coverage.target:g}, {coverage.single_label:.0%} of answers have a single "
         "label."
     )
+
+
+def _interval(ends: list[float] | None) -> str:
+    return f" (95% interval {_number(ends[0])} to {_number(ends[1])})" if ends else ""
 
 
 def _number(value: float | None) -> str:

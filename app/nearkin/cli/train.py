@@ -16,6 +16,13 @@ Id = Annotated[
         "--id", metavar="COL", help="Names the records. Rows that share an id stay in one fold."
     ),
 ]
+Group = Annotated[
+    str | None,
+    Option(metavar="COL", help="Rows that share it stay in one fold. Its values are not stored."),
+]
+NoGroup = Annotated[
+    bool, Option("--no-group", help="Do not group by a column that was found to repeat.")
+]
 Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeats.")]
 Categorical = Annotated[
     list[str] | None, Option(metavar="COL", help="Read as categories. Repeats.")
@@ -29,7 +36,10 @@ Task = Annotated[
 ]
 Positive = Annotated[
     str | None,
-    Option(metavar="LABEL", help="The class for sensitivity and ROC. Default: the rarer."),
+    Option(
+        metavar="LABEL",
+        help="For sensitivity. Default: a class such as 1 or yes, else the rarer of two.",
+    ),
 ]
 K = Annotated[int | None, Option("--k", min=1, metavar="N", help="Default: by cross-validation.")]
 Distance = Annotated[
@@ -44,9 +54,7 @@ Pca = Annotated[int | None, Option(min=1, metavar="N", help="Project the numbers
 NoScale = Annotated[
     bool, Option("--no-scale", help="Measure distances in the features' own units.")
 ]
-Seed = Annotated[
-    int, Option(min=0, max=2**63 - 1, metavar="N", help="Decides the folds and the hold-out.")
-]
+Seed = Annotated[int, Option(min=0, max=2**63 - 1, metavar="N", help="Decides the folds.")]
 Name = Annotated[str | None, Option(help="The model's name. Default: the file's.")]
 
 
@@ -54,6 +62,8 @@ def train(
     source: Source = "wisconsin",
     target: Target = None,
     id_column: Id = None,
+    group: Group = None,
+    no_group: NoGroup = False,
     ignore: Ignore = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
@@ -93,6 +103,8 @@ def train(
     roles = Roles(
         target=target,
         id=id_column,
+        group=group,
+        find_group=not no_group,
         ignore=tuple(ignore or ()),
         categorical=tuple(categorical or ()),
         numeric=tuple(numeric or ()),

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import metrics
 
 from nearkin.arrays import Flags, Floats, Ints
+from nearkin.evaluation.intervals import auc_interval, share_interval
 from nearkin.evaluation.scores import (
     CalibrationBin,
     ClassificationScores,
@@ -18,63 +19,57 @@ from nearkin.evaluation.scores import (
 
 _CURVE_POINTS = 200
 _CALIBRATION_BINS = 10
-_Z_95 = 1.959964
 _DIGITS = 12  # Votes that differ by rounding alone must count as tied.
 
 
 def score_classes(
     predictions: Predictions,
     truth: Ints,
+    groups: Ints,
     *,
     labels: Sequence[str],
-    positive: int,
+    positive: int | None,
     commonest: int,
     coverage: float,
 ) -> ClassificationScores:
     """`commonest` is the largest class in training, which the null model always predicts."""
     votes, winners, _ = predictions
-    right = int((winners == truth).sum())
+    is_right = winners == truth
     is_positive = truth == positive
+    area = roc_auc(votes, truth)
+    area_interval = None
+    if area is not None and len(labels) == 2:
+        area_interval = auc_interval(votes[:, 1].round(_DIGITS), truth == 1, groups)
     confusion = metrics.confusion_matrix(truth, winners, labels=range(len(labels)))
-    per_class = _per_class(truth, winners, labels)
     return ClassificationScores(
         rows=len(truth),
-        accuracy=right / len(truth),
-        accuracy_interval=wilson_interval(right, len(truth)),
+        groups=len(np.unique(groups)),
+        accuracy=float(is_right.mean()),
+        accuracy_interval=share_interval(is_right, groups),
         null_accuracy=float(np.mean(truth == commonest)),
-        roc_auc=roc_auc(votes, truth, positive),
-        roc_curve=_roc_curve(votes[:, positive], is_positive),
+        roc_auc=area,
+        roc_auc_interval=area_interval,
+        roc_curve=None if positive is None else _roc_curve(votes[:, positive], is_positive),
         brier=_brier(votes, truth),
-        positive=labels[positive],
-        sensitivity=per_class[labels[positive]].recall,
-        specificity=_mean(winners[~is_positive] != positive),
+        positive=None if positive is None else labels[positive],
+        sensitivity=_mean(is_right[is_positive]),
+        specificity=None if positive is None else _mean(winners[~is_positive] != positive),
         labels=list(labels),
         confusion_matrix=confusion.tolist(),
-        per_class=per_class,
+        per_class=_per_class(truth, winners, labels),
         coverage=_set_coverage(predictions, truth, labels, coverage),
         calibration=_calibration(predictions, truth, positive),
     )
 
 
-def roc_auc(votes: Floats, truth: Ints, positive: int) -> float | None:
-    """For the positive class of two. With more, the mean of each present class against the rest."""
+def roc_auc(votes: Floats, truth: Ints) -> float | None:
+    """With more than two classes, the mean of each that is present against the rest."""
     present = np.unique(truth)
     if len(present) < 2:
         return None
-    scored = [positive] if votes.shape[1] == 2 else present
+    scored = [1] if votes.shape[1] == 2 else present
     areas = [metrics.roc_auc_score(truth == each, votes[:, each].round(_DIGITS)) for each in scored]
     return float(np.mean(areas))
-
-
-def wilson_interval(successes: float, trials: float) -> list[float]:
-    """The 95% score interval for a proportion (Wilson, 1927)."""
-    padded = trials + _Z_95**2
-    middle = (successes + _Z_95**2 / 2) / padded
-    variance = successes * (trials - successes) / trials
-    half = _Z_95 / padded * math.sqrt(variance + _Z_95**2 / 4)
-    low = middle - half if successes else 0.0
-    high = middle + half if successes < trials else 1.0
-    return [low, high]
 
 
 def _per_class(truth: Ints, winners: Ints, labels: Sequence[str]) -> dict[str, ClassScores]:
@@ -118,7 +113,9 @@ def _set_coverage(
     return SetCoverage(target=target, per_class=per_class, single_label=single_label)
 
 
-def _calibration(predictions: Predictions, truth: Ints, positive: int) -> list[CalibrationBin]:
+def _calibration(
+    predictions: Predictions, truth: Ints, positive: int | None
+) -> list[CalibrationBin]:
     votes, winners, _ = predictions
     claimed = np.full(len(truth), positive) if votes.shape[1] == 2 else winners
     stated = votes[np.arange(len(truth)), claimed]

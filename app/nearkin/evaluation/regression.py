@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Floats, Ints
+from nearkin.evaluation.intervals import ratio_interval
 from nearkin.evaluation.scores import (
     Histogram,
     Histogram2d,
@@ -16,16 +17,22 @@ _BINS = 20
 
 
 def score_values(
-    predictions: Predictions, truth: Floats, *, training_mean: float, coverage: float
+    predictions: Predictions, truth: Floats, groups: Ints, *, training_mean: float, coverage: float
 ) -> RegressionScores:
     predicted = predictions.votes[:, 0]
     null = np.full(len(truth), training_mean)
     residual_counts, residual_edges = np.histogram(truth - predicted, _BINS)
+    squares = (truth - predicted) ** 2
+    unexplained = ratio_interval(squares, (truth - truth.mean()) ** 2, groups)
+    mean_square = ratio_interval(squares, np.ones(len(truth)), groups)
     return RegressionScores(
         rows=len(truth),
+        groups=len(np.unique(groups)),
         r2=_r2(truth, predicted),
+        r2_interval=unexplained and [1 - end for end in reversed(unexplained)],
         mae=mean_absolute_error(truth, predicted),
         rmse=root_mean_squared_error(truth, predicted),
+        rmse_interval=mean_square and np.sqrt(mean_square).tolist(),
         null_r2=_r2(truth, null),
         null_mae=mean_absolute_error(truth, null),
         null_rmse=root_mean_squared_error(truth, null),

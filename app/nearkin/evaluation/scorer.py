@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Floats, Ints
 from nearkin.evaluation.classification import score_classes
 from nearkin.evaluation.regression import score_values
 from nearkin.evaluation.scores import Predictions, Scores
@@ -19,15 +19,21 @@ class Scorer:
     training_outcomes: Floats  # They give the null model.
     coverage: float
 
-    def score(self, predictions: Predictions, truth: Floats) -> Scores:
+    def score(self, predictions: Predictions, truth: Floats, groups: Ints | None = None) -> Scores:
+        """Rows with one number in `groups` are of one subject."""
+        if groups is None:
+            groups = np.arange(len(truth))
         if self.labels is None:
             mean = float(self.training_outcomes.mean())
-            return score_values(predictions, truth, training_mean=mean, coverage=self.coverage)
+            return score_values(
+                predictions, truth, groups, training_mean=mean, coverage=self.coverage
+            )
         return score_classes(
             predictions,
             truth.astype(np.int64),
+            groups,
             labels=self.labels,
-            positive=self.labels.index(self.positive),
+            positive=None if self.positive is None else self.labels.index(self.positive),
             commonest=int(np.bincount(self.training_outcomes.astype(int)).argmax()),
             coverage=self.coverage,
         )

@@ -17,9 +17,6 @@ class Predictions(NamedTuple):
     winners: Ints
     bounds: Flags | Floats  # Which classes are in the prediction set, or the interval's two ends.
 
-    def take(self, rows: Flags) -> "Predictions":
-        return Predictions(self.votes[rows], self.winners[rows], self.bounds[rows])
-
 
 @dataclass(frozen=True, kw_only=True)
 class ClassScores:
@@ -62,13 +59,15 @@ class ClassificationScores:
     """`confusion_matrix` has a row for each actual label. `brier` is summed over the classes."""
 
     rows: int
+    groups: int | None = None  # The intervals count these. None in a model of format 1.
     accuracy: float
     accuracy_interval: list[float]
     null_accuracy: float
     roc_auc: float | None
+    roc_auc_interval: list[float] | None = None  # For two classes.
     roc_curve: RocCurve | None
     brier: float
-    positive: str
+    positive: str | None
     sensitivity: float | None
     specificity: float | None
     labels: list[str]
@@ -108,9 +107,12 @@ class RegressionScores:
     """The `null_` scores are those of always predicting the training mean."""
 
     rows: int
+    groups: int | None = None  # The intervals count these. None in a model of format 1.
     r2: float | None
+    r2_interval: list[float] | None = None
     mae: float
     rmse: float
+    rmse_interval: list[float] | None = None
     null_r2: float | None
     null_mae: float
     null_rmse: float

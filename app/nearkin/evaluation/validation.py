@@ -75,14 +75,14 @@ class RegressionCv(_CrossValidation):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassificationHoldout(ClassificationScores):
-    """Scores on rows that played no part in the choice, beside the accuracy on the others."""
+    """Scores on rows that played no part in their own answers, beside the training accuracy."""
 
     train_accuracy: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class RegressionHoldout(RegressionScores):
-    """Scores on rows that played no part in the choice, beside the R² on the others."""
+    """Scores on rows that played no part in their own answers, beside the training R²."""
 
     train_r2: float | None
 

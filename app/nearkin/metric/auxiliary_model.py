@@ -88,7 +88,6 @@ def _logits(
                 total += features[row, landmark] * landmark_coefficients[logit, landmark]
             for axis in range(len(category_starts)):
                 code = int(points[row, numeric_axes + axis])
-                if code >= 0:  # An unseen category adds nothing.
-                    total += category_coefficients[category_starts[axis] + code, logit]
+                total += category_coefficients[category_starts[axis] + code, logit]
             logits[row, logit] = total
     return logits

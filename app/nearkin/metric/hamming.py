@@ -18,12 +18,12 @@ class Codebook:
 
     @classmethod
     def of(cls, numbers: Floats) -> Self:
-        distinct = [np.unique(column) for column in numbers.T]
+        distinct = [np.unique(column[~np.isnan(column)]) for column in numbers.T]
         starts = np.cumsum([0, *map(len, distinct)])
         return cls(np.concatenate([np.empty(0), *distinct]), starts)
 
     def encode(self, points: Floats) -> None:
-        """Replace each number by its code, in place. One that is new gets -1."""
+        """Replace each number by its code, in place. One that is new gets a code of its own."""
         _encode(points, self.values, self.starts)
 
 
@@ -34,4 +34,4 @@ def _encode(points: Floats, values: Floats, starts: Ints) -> None:
         for row in range(len(points)):
             code = np.searchsorted(known, points[row, axis])
             is_known = code < len(known) and known[code] == points[row, axis]
-            points[row, axis] = code if is_known else -1
+            points[row, axis] = code if is_known else len(known)

@@ -19,12 +19,13 @@ class LearnedMetric:
     auxiliary_model: AuxiliaryModel
     projection: Floats  # (logit, logit axis)
 
-    def transform(self, scaled: Floats, strength: float) -> tuple[Floats, Floats]:
-        """Points and logits. A point has its logit axes first, which `strength` multiplies."""
-        transformed = self.quantile_transform.transform(scaled)
-        logits = self.auxiliary_model.logits(transformed)
+    def logits(self, scaled: Floats) -> Floats:
+        return self.auxiliary_model.logits(self.quantile_transform.transform(scaled))
+
+    def points(self, transformed: Floats, logits: Floats, strength: float) -> Floats:
+        """A point has its logit axes first, which `strength` multiplies."""
         numeric_weights = self.feature_weights[: len(self.quantile_transform.slope)]
-        return _join(transformed, numeric_weights, logits, self.projection, strength), logits
+        return _join(transformed, numeric_weights, logits, self.projection, strength)
 
 
 @kernel(holds_gil=True, fastmath=VECTORISED_SUMS)

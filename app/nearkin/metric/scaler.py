@@ -1,4 +1,4 @@
-"""The first step of every distance: impute, scale and, if asked, project by PCA."""
+"""The first step of every distance: scale and, if asked, project by PCA."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,6 @@ class Scaler:
 
     numeric: Ints  # Positions of the numeric features, in axis order.
     categorical: Ints  # The same for the categorical ones.
-    fill: Floats  # By feature: the median, or the commonest category.
     centre: Floats  # By numeric feature.
     factor: Floats  # By numeric feature. 0 for a constant one, which then has no effect.
     components: Floats  # (principal component, numeric feature). No rows without PCA.
@@ -27,15 +26,9 @@ class Scaler:
         return len(self.components) or len(self.numeric)
 
     def transform(self, values: Floats) -> Floats:
-        """Records as points: `numeric_axes` scaled numbers, then the category codes."""
+        """Records without gaps as points: scaled numbers, then the category codes."""
         return _scale(
-            values,
-            self.numeric,
-            self.categorical,
-            self.fill,
-            self.centre,
-            self.factor,
-            self.components,
+            values, self.numeric, self.categorical, self.centre, self.factor, self.components
         )
 
 
@@ -44,7 +37,6 @@ def _scale(
     values: Floats,
     numeric: Ints,
     categorical: Ints,
-    fill: Floats,
     centre: Floats,
     factor: Floats,
     components: Floats,
@@ -54,8 +46,6 @@ def _scale(
     for row in range(len(values)):
         for axis in range(len(numeric)):
             value = values[row, numeric[axis]]
-            if np.isnan(value):
-                value = fill[numeric[axis]]
             scaled = (value - centre[axis]) * factor[axis] if factor[axis] else 0.0
             scaled = min(max(scaled, -_FARTHEST), _FARTHEST)
             if not len(components):
@@ -63,6 +53,5 @@ def _scale(
             for component in range(len(components)):
                 points[row, component] += scaled * components[component, axis]
         for axis in range(len(categorical)):
-            code = values[row, categorical[axis]]
-            points[row, numeric_axes + axis] = fill[categorical[axis]] if np.isnan(code) else code
+            points[row, numeric_axes + axis] = values[row, categorical[axis]]
     return points

@@ -108,7 +108,7 @@ def examples(model: Model) -> Examples:
 def _typical(model: Model, in_group: Flags) -> Floats:
     rows = np.flatnonzero(in_group)
     sample = model.fitted.dataset.values[rows[:: max(1, len(rows) // _EXAMPLE_ROWS)]]
-    typical = model.fitted.encoder.scaler.fill.copy()
+    typical = model.fitted.encoder.imputer.fill[: len(model.features)].copy()
     for at, column in enumerate(sample.T):
         measured = column[~np.isnan(column)]
         if len(measured):

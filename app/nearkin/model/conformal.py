@@ -12,6 +12,31 @@ from nearkin.arrays import Flags, Floats, Ints
 from nearkin.jit import kernel
 
 _VOTE_FLOOR = 0.1  # Lets the logits rank the classes that got no vote at all.
+_ROUNDING = 1e-12  # A score that ties with a threshold must pass it on any processor.
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapCalibration:
+    """The scores of held-out rows whose values were hidden. `gaps/trials.py` makes them."""
+
+    edges: Floats  # Between the levels of information lost.
+    features: Ints  # Those with a pool of their own.
+    scores: list[Floats]  # By class: (each level and then each feature, score), sorted.
+
+    def thresholds(self, coverage: float, gaps: Flags, information_lost: Floats) -> Floats:
+        """(record, class): the lowest threshold of all the pools that bear on a record.
+
+        Those are the pools of its missing features, and the levels up to the one above its own.
+        So losing more never raises a threshold.
+        """
+        by_pool = np.column_stack([_quantile(scores, 1 - coverage) for scores in self.scores])
+        levels = len(self.edges) + 1
+        by_level = np.minimum.accumulate(by_pool[:levels])
+        level = np.searchsorted(self.edges, information_lost)
+        thresholds: Floats = by_level[np.minimum(level + 1, levels - 1)]
+        for feature, own in zip(self.features, by_pool[levels:], strict=True):
+            np.minimum(thresholds, own, out=thresholds, where=gaps[:, feature, None])
+        return thresholds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,26 +49,42 @@ class Calibration:
     scores: list[Floats]
     typical_error: float = 0.0  # For regression: steadies the scale where neighbours agree.
     lowest_outcome: float = -np.inf  # For regression: 0 if no outcome was negative.
+    gaps: GapCalibration | None = None  # None if no row could be held out.
+
+    def score(self, fit: Floats, scatter: Floats) -> Floats:
+        """From what `Estimates.fit` gives."""
+        return fit / (scatter + self.typical_error) if self.typical_error else fit
 
     def thresholds(self, coverage: float) -> Floats:
         """The least score to accept, by class. Minus infinity where too few rows tell."""
         return np.array([_quantile(scores, 1 - coverage) for scores in self.scores])
 
     def intervals(self, predicted: Floats, scatter: Floats, thresholds: Floats) -> Floats:
-        """(record, low then high), from two columns."""
-        margin = -thresholds[0] * (scatter + self.typical_error)
+        """(record, low then high), from two columns, and one threshold or a column of them."""
+        margin = -thresholds * (scatter + self.typical_error)
         low = np.maximum(predicted - margin, self.lowest_outcome)
         return np.concatenate([low, predicted + margin], axis=1)
 
 
-def _quantile(scores: Floats, share: float) -> float:
-    """A new score falls below the r-th of n with probability r / (n + 1)."""
-    rank = round(share * (len(scores) + 1), 9)
-    if rank < 1 or not len(scores):
-        return -np.inf
-    below = scores[min(int(rank), len(scores)) - 1]
-    above = scores[min(int(rank), len(scores) - 1)]
-    return float(below + (above - below) * (rank % 1))
+def thinned(scores: Floats, size: int) -> Floats:
+    """The expected order statistics of `size` free draws, for scores worth only so many."""
+    if not size:
+        return np.empty(0)
+    ranks = np.arange(1, size + 1) * (len(scores) + 1) / (size + 1)
+    expected: Floats = np.interp(ranks, np.arange(1, len(scores) + 1), np.sort(scores))
+    return expected - _ROUNDING
+
+
+def _quantile(scores: Floats, share: float) -> Floats:
+    """Along the last axis. A new score falls below the r-th of n with probability r / (n + 1)."""
+    count = scores.shape[-1]
+    rank = round(share * (count + 1), 9)
+    if rank < 1 or not count:
+        return np.full(scores.shape[:-1], -np.inf)
+    below = scores[..., min(int(rank), count) - 1]
+    above = scores[..., min(int(rank), count - 1)]
+    quantile: Floats = below + (above - below) * (rank % 1)
+    return quantile
 
 
 @kernel(holds_gil=True)

@@ -9,13 +9,14 @@ import numpy as np
 from nearkin.arrays import Floats
 from nearkin.errors import RecordError, RecordWarning, SettingsError
 from nearkin.model.answers import Answers
+from nearkin.model.bounds import bounded, rule_out_nothing, widen_for_gaps
 from nearkin.model.fitted import Fitted
 from nearkin.model.metrics import metrics_document
 from nearkin.model.neighbourhood import NeighbourLister
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.predictor import Predictor
 from nearkin.model.replies import Neighbourhood, Refusal, RefusedRow
-from nearkin.model.voting import vote_shares
+from nearkin.model.voting import level_votes, vote_shares
 from nearkin.schema.frames import DataFrame, is_frame, read_frame
 from nearkin.schema.parser import RecordParser
 from nearkin.schema.ranges import CheckedRecords, RangeValidator
@@ -29,6 +30,9 @@ _OUTLIER = RecordWarning(
     "far_from_training",
     None,
     "Each value is in range, but together they are unlike any training record. Check the record.",
+)
+_LEVEL_VOTE = RecordWarning(
+    "level_vote", None, "The vote is level, so the prediction is no likelier than another label."
 )
 
 
@@ -55,7 +59,7 @@ class Model:
         self.features = dataset.schema.features
         self.target = dataset.target
         self.parser = RecordParser(dataset.schema)
-        self._validator = RangeValidator(self.features, fitted.ranges)
+        self._validator = RangeValidator(self.features, fitted.ranges, fitted.encoder.telling_gaps)
         self._lister = NeighbourLister(dataset)
         self._thresholds = fitted.calibration.thresholds(fitted.calibration.coverage)
         self._predictor = Predictor(
@@ -168,8 +172,20 @@ class Model:
             thresholds = calibration.thresholds(options.coverage)
         checked = self._validator.check(records, options.extrapolate)
         estimates = self._predictor.estimate(checked.values)
+        predictions = bounded(estimates, calibration, thresholds)
+        if checked.warnings:  # Every gap has one.
+            widen_for_gaps(
+                predictions,
+                calibration,
+                options.coverage or calibration.coverage,
+                gaps=self.fitted.encoder.gaps(checked.values),
+                accidental=self._predictor.as_accidental(checked.values, estimates),
+            )
+            rule_out_nothing(predictions, calibration, checked.extrapolated)
         self._warn_of_outliers(checked, estimates.outlier_scores)
-        predictions = estimates.bounded(calibration, thresholds)
+        for row in level_votes(estimates.votes):
+            if row not in checked.problems:
+                checked.warnings.setdefault(row, []).append(_LEVEL_VOTE)
         return Answers(self.target.labels, predictions, checked.warnings, checked.problems)
 
     def neighbourhoods(
@@ -193,7 +209,15 @@ class Model:
             else:
                 warnings = checked.warnings.get(row, [])
                 replies.append(self._lister.neighbourhood(found, row, k, shares, warnings))
+        if checked.warnings:
+            self._add_estimates(replies, checked.values)
         return replies
+
+    def _add_estimates(self, replies: list[Neighbourhood | RefusedRow], values: Floats) -> None:
+        estimated = self.fitted.encoder.estimated_numbers(values)
+        for row, at in np.argwhere(~np.isnan(estimated)).tolist():
+            if isinstance(reply := replies[row], Neighbourhood):
+                reply.estimated[self.features[at].name] = float(estimated[row, at])
 
     def _warn_of_outliers(self, checked: CheckedRecords, outlier_scores: Floats) -> None:
         threshold = self.fitted.outlier_threshold

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
-from nearkin.evaluation.scores import Predictions
+from nearkin.arrays import Flags, Floats, Ints
 from nearkin.jit import kernel
-from nearkin.metric.encoder import Encoder
-from nearkin.model.conformal import Calibration, conformity_scores, prediction_sets
+from nearkin.metric.encoder import NO_CODE, Encoder
+from nearkin.model.conformal import conformity_scores
 from nearkin.model.voting import Weighting, vote
 from nearkin.search.exact import Neighbours, search
 
@@ -26,17 +26,20 @@ class Estimates(NamedTuple):
     conformity: Floats  # For classification: how well each class fits.
     scatter: Floats  # For regression: the neighbours' mean absolute deviation from the vote.
     outlier_scores: Floats
+    information_lost: Floats
 
-    def bounded(self, calibration: Calibration, thresholds: Floats) -> Predictions:
-        """With prediction sets or intervals."""
-        if self.scatter.shape[1]:
-            intervals = calibration.intervals(self.votes, self.scatter, thresholds)
-            return Predictions(self.votes, self.winners, intervals)
-        sets = prediction_sets(self.conformity, self.winners, thresholds)
-        return Predictions(self.votes, self.winners, sets)
+    @property
+    def is_regression(self) -> bool:
+        return bool(self.scatter.shape[1])
+
+    def fit(self, truth: Floats) -> tuple[Floats, Floats]:
+        """The conformity of the true class, or minus the error. And the scatter, or else 0."""
+        if self.is_regression:
+            return -np.abs(self.votes[:, 0] - truth), self.scatter[:, 0]
+        return self.conformity[np.arange(len(truth)), truth.astype(int)], np.zeros(len(truth))
 
 
-Columns = TypeVar("Columns", Estimates, Neighbours, Predictions)
+Columns = TypeVar("Columns", bound=tuple[Any, ...])  # A named tuple of arrays of one length.
 
 
 class Predictor:
@@ -66,10 +69,11 @@ class Predictor:
         self._logit_axes = np.empty((len(values), encoder.logit_axes))
         self._logit_axes[index.rows] = logit_axes.repeat(rows_per_point, axis=0)
 
-    def estimate(self, values: Floats, jobs: int = 1) -> Estimates:
+    def estimate(self, values: Floats, jobs: int = 1, *, accidental: bool = False) -> Estimates:
+        """With `accidental`, gaps are taken to say nothing about the outcome."""
         if len(values) > BLOCK_ROWS:
-            return _in_blocks(self.estimate, values, jobs)
-        points, logits = self._encoder.encode(values)
+            return _in_blocks(partial(self.estimate, accidental=accidental), values, jobs)
+        points, logits, information_lost = self._encoder.encode(values, accidental=accidental)
         found = search(self._index, points, self._k)
         votes, winners = vote(found, self._outcomes, self._classes, self._ks, self._weighting)
         votes = votes[:, 0]
@@ -80,13 +84,24 @@ class Predictor:
         elif logits is not None:
             conformity = conformity_scores(votes, logits)
         outlier_scores = self._outlier_scores(points, found)
-        return Estimates(votes, winners[:, 0], conformity, scatter, outlier_scores)
+        return Estimates(
+            votes, winners[:, 0], conformity, scatter, outlier_scores, information_lost
+        )
+
+    def as_accidental(self, values: Floats, estimates: Estimates) -> Estimates:
+        """The same estimates, made again for the records that have a telling gap."""
+        rows = np.isnan(values[:, self._encoder.telling_gaps]).any(axis=1)
+        if not rows.any():
+            return estimates
+        merged = concatenate([estimates])  # A copy.
+        for whole, part in zip(merged, self.estimate(values[rows], accidental=True), strict=True):
+            whole[rows] = part
+        return merged
 
     def neighbours(self, values: Floats, k: int, jobs: int = 1) -> Neighbours:
         if len(values) > BLOCK_ROWS:
             return _in_blocks(lambda block: self.neighbours(block, k), values, jobs)
-        points, _ = self._encoder.encode(values)
-        return search(self._index, points, k)
+        return search(self._index, self._encoder.encode(values).points, k)
 
     def neighbours_and_outlier_scores(self, values: Floats, k: int) -> tuple[Neighbours, Floats]:
         """`k` is at least the model's own."""
@@ -98,21 +113,41 @@ class Predictor:
         """How far each record is from the closest of its first neighbours, by its features alone.
 
         The logit axes are left out. They stretch the ends of each class, and hide an odd record.
+        So is what a gap adds to every distance.
         """
-        places = min(self._k, _OUTLIER_NEIGHBOURS)
         return _least_feature_distance(
-            points, self._logit_axes, found.rows, found.distances, places, self._unit
+            points,
+            self._logit_axes,
+            found.rows,
+            found.distances,
+            self._index.mismatch_costs,
+            self._index.squared,
+            self._unit,
+            min(self._k, _OUTLIER_NEIGHBOURS),
         )
 
 
 @kernel(holds_gil=True)
 def _least_feature_distance(
-    points: Floats, logit_axes: Floats, rows: Ints, distances: Floats, places: int, unit: float
+    points: Floats,
+    logit_axes: Floats,
+    rows: Ints,
+    distances: Floats,
+    mismatch_costs: Floats,
+    squared: bool,
+    unit: float,
+    places: int,
 ) -> Floats:
     least = np.full(len(points), np.inf)
+    first_code = points.shape[1] - len(mismatch_costs)
     for query in range(len(points)):
+        of_gaps = 0.0
+        for axis in range(len(mismatch_costs)):
+            of_gaps += mismatch_costs[axis] * (points[query, first_code + axis] == NO_CODE)
         for place in range(places):
             distance = distances[query, place]
+            if of_gaps:
+                distance = np.sqrt(max(distance**2 - of_gaps, 0)) if squared else distance - of_gaps
             for axis in range(logit_axes.shape[1]):
                 distance -= abs(points[query, axis] - logit_axes[rows[query, place], axis])
             least[query] = min(least[query], distance / unit)
@@ -123,6 +158,10 @@ def concatenate(parts: Sequence[Columns]) -> Columns:
     """The rows of all parts, in order."""
     columns = zip(*parts, strict=True)
     return type(parts[0])(*map(np.concatenate, columns))
+
+
+def take(columns: Columns, rows: Flags | Ints) -> Columns:
+    return type(columns)(*(column[rows] for column in columns))
 
 
 def _in_blocks(function: Callable[[Floats], Columns], values: Floats, jobs: int) -> Columns:

@@ -75,5 +75,9 @@ class Neighbourhood(Struct, omit_defaults=True):
     neighbors: list[Neighbour]
     more_tied: Annotated[int, Meta(description="Unlisted records at the last distance.")]
     warnings: list[RecordWarning]
+    estimated: Annotated[
+        dict[str, float],
+        Meta(description="The numbers that stood in for gaps in the search. Absent if none did."),
+    ] = {}
     model: str = ""
     version: str = ""

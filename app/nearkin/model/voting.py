@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Flags, Floats, Ints
 from nearkin.jit import helper, kernel
 from nearkin.search.exact import TIE_TOLERANCE, Neighbours
 
@@ -45,6 +45,26 @@ def vote_shares(found: Neighbours, k: int, weighting: Weighting) -> Floats:
     by_place = Neighbours(places[None].repeat(queries, axis=0), found.distances, last_tie)
     shares, _ = vote(by_place, places.astype(np.float64), listed, np.array([k]), weighting)
     return shares[:, 0]
+
+
+def level_votes(votes: Floats) -> list[int]:
+    """The rows of (record, class) in which two classes share the lead."""
+    is_level, any_level = _find_level_votes(votes)
+    return np.flatnonzero(is_level).tolist() if any_level else []
+
+
+@kernel(holds_gil=True)
+def _find_level_votes(votes: Floats) -> tuple[Flags, bool]:
+    is_level = np.zeros(len(votes), np.bool_)
+    any_level = False
+    for row in range(len(votes)):
+        first = second = -np.inf
+        for share in votes[row]:
+            second = max(second, min(first, share))
+            first = max(first, share)
+        is_level[row] = first - second <= TIE_TOLERANCE
+        any_level |= is_level[row]
+    return is_level, any_level
 
 
 @kernel()

@@ -32,7 +32,6 @@ class Categorical(Kind):
 
     json_type: ClassVar[Any] = str | bool | int | Finite | None
     tensor_datatype = "BYTES"
-    stand_in = "commonest category"
 
     categories: tuple[str, ...]
     declared_range: None = field(default=None, init=False, repr=False)
@@ -85,7 +84,7 @@ class Categorical(Kind):
         return Problem((name,), message, "category_type")
 
     def unlike_training(self, name: str, seen: Span) -> RecordWarning:
-        message = f"{name} has a category that the training data does not."
+        message = f"{name} has a category that the training data does not, so it counts as a gap."
         return RecordWarning("unseen_category", name, message)
 
     def summary(self, seen: Span) -> str:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from nearkin.arrays import Floats
+import numpy as np
+
+from nearkin.arrays import Floats, Ints
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.records import Schema
 
@@ -16,6 +18,7 @@ class Provenance:
     public: bool = False  # Only the bundled data sets are.
     trained: str = ""  # The date, once there is a model.
     left_out: dict[str, str] = field(default_factory=dict)  # By column name: why.
+    grouped_by: str | None = None  # The column that told subjects apart.
     notes: tuple[str, ...] = ()
 
 
@@ -28,6 +31,8 @@ class Dataset:
     target: Target
     outcomes: Floats  # Never NaN.
     ids: list[str] | None = None  # From --id. Rows that share one stay in one fold.
+    # Rows with one number are of one subject. Only training needs them, so no file holds them.
+    groups: Ints | None = None
     row_numbers: list[int] | None = None  # Among the file's data rows, if any were skipped.
     provenance: Provenance = field(default_factory=Provenance)
 
@@ -37,6 +42,14 @@ class Dataset:
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.schema.features
+
+    @property
+    def id_groups(self) -> Ints | None:
+        """By row, a number that it shares with the rows of its id."""
+        if self.ids is None:
+            return None
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(each, len(numbers)) for each in self.ids])
 
     def id_of(self, row: int) -> str:
         """Its id, or else its number among the file's data rows, from 1."""

@@ -38,7 +38,6 @@ class Kind(ABC):
 
     json_type: ClassVar[Any]  # What a JSON record may hold, as msgspec checks it.
     tensor_datatype: ClassVar[str]  # In the Open Inference Protocol.
-    stand_in: ClassVar[str]  # What fills a gap, in words.
     # Whether a number that is no missing token is its own value, so that parsing can be skipped.
     keeps_numbers: ClassVar[bool] = False
 

@@ -45,7 +45,6 @@ class Numeric(Kind):
 
     json_type: ClassVar[Any] = Finite | None
     tensor_datatype = "FP64"
-    stand_in = "training median"
     keeps_numbers = True
 
     declared_range: Span | None = None

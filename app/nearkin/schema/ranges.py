@@ -1,24 +1,26 @@
 """Which values to answer, which to warn about, and which to refuse."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Floats, Ints
 from nearkin.errors import Problem, RecordWarning
 from nearkin.jit import kernel
 from nearkin.schema.feature import Feature
 from nearkin.schema.kind import FeatureRange, span_text
 from nearkin.schema.records import Records
 
-# The grades of a value.
-_FINE, _MISSING, _UNLIKE_TRAINING, _IMPLAUSIBLE, _UNDECLARED, _UNREADABLE = range(6)
+# The grades of a value. From _IMPLAUSIBLE on, its record is refused.
+_FINE, _MISSING, _UNLIKE_TRAINING, _EXTRAPOLATED, _IMPLAUSIBLE, _UNDECLARED, _UNREADABLE = range(7)
 # The kinds of limit, each inside the next.
-_SEEN, _PLAUSIBLE, _DECLARED = range(3)
+_USUAL, _PLAUSIBLE, _DECLARED = range(3)
 
+_NO_ROWS = np.empty(0, np.int64)
 _ALL_MISSING = Problem((), "Every feature is null. At least one must be measured.", "all_missing")
 
 
@@ -27,7 +29,8 @@ class Ranges:
     """Each is (feature, low then high)."""
 
     seen: Floats
-    plausible: Floats
+    usual: Floats  # Outside it, a value gets a warning.
+    plausible: Floats  # Outside it, its record is refused.
 
     def of(self, feature: int) -> FeatureRange:
         seen = tuple(self.seen[feature].tolist())
@@ -35,73 +38,68 @@ class Ranges:
 
 
 class CheckedRecords(NamedTuple):
-    """The values to answer, in which refused rows are blank. Warnings and problems are by row."""
+    """The values to answer, in which a stand-in replaces each refused row. The rest is by row."""
 
     values: Floats
     warnings: dict[int, list[RecordWarning]]
     problems: dict[int, list[Problem]]
-
-
-class _Verdict(NamedTuple):
-    warnings: list[RecordWarning]
-    problems: list[Problem]
+    extrapolated: Ints
 
 
 class RangeValidator:
     """Checks records against the ranges of a model's features."""
 
-    def __init__(self, features: Sequence[Feature], ranges: Ranges) -> None:
+    def __init__(
+        self, features: Sequence[Feature], ranges: Ranges, telling_gaps: Iterable[int] = ()
+    ) -> None:
         self._features = features
         self._ranges = ranges
+        self._telling_gaps = set(telling_gaps)
         declared = [feature.kind.declared_range or (-np.inf, np.inf) for feature in features]
-        self._limits = np.stack([ranges.seen, ranges.plausible, np.array(declared)], axis=1)
-        self._remarks: dict[tuple[int, int, bool], RecordWarning | Problem] = {}
+        self._limits = np.stack([ranges.usual, ranges.plausible, np.array(declared)], axis=1)
+        # By grade and feature, each written when it is first needed.
+        self._remarks = np.empty((_UNREADABLE + 1, len(features)), object)
+        self._is_written = np.zeros(self._remarks.shape, bool)
 
     def check(self, records: Records, extrapolate: bool) -> CheckedRecords:
         values = records.values
-        grades, all_fine = _grade(values, self._limits)
+        grades, all_fine = _grade(values, self._limits, extrapolate)
         if all_fine and not records.problems:
-            return CheckedRecords(values, {}, records.problems)
+            return CheckedRecords(values, {}, records.problems, _NO_ROWS)
 
-        warnings = {}
-        problems = dict(records.problems)
-        grades[list(problems)] = _FINE
-        verdicts: dict[bytes, _Verdict] = {}  # Rows tend to go wrong alike.
-        for row in np.flatnonzero(grades.any(axis=1)).tolist():
-            row_grades = grades[row].tobytes()
-            if row_grades not in verdicts:
-                verdicts[row_grades] = self._judge(row_grades, extrapolate)
-            verdict = verdicts[row_grades]
-            if verdict.problems:
-                problems[row] = verdict.problems
-            else:
-                warnings[row] = verdict.warnings.copy()
+        grades[list(records.problems)] = _FINE
+        is_empty = (grades == _MISSING).all(axis=1)
+        is_refusal = grades >= _IMPLAUSIBLE
+        problems = records.problems | self._remarks_by_row(grades * is_refusal)
+        problems |= {row: [_ALL_MISSING] for row in np.flatnonzero(is_empty).tolist()}
         if problems:
+            refused = list(problems)
+            grades[refused] = _FINE
             values = values.copy()
-            values[list(problems)] = np.nan
-        return CheckedRecords(values, warnings, problems)
+            values[refused] = self._ranges.seen[:, 0]  # Any record without gaps is quick to answer.
+        extrapolated = np.flatnonzero((grades == _EXTRAPOLATED).any(axis=1))
+        return CheckedRecords(values, self._remarks_by_row(grades), problems, extrapolated)
 
-    def _judge(self, grades: bytes, extrapolate: bool) -> _Verdict:
-        if grades.count(_MISSING) == len(grades):
-            return _Verdict([], [_ALL_MISSING])
-        verdict = _Verdict([], [])
-        for column, grade in enumerate(grades):
-            if grade == _FINE:
-                continue
-            key = column, grade, extrapolate
-            remark = self._remarks.get(key) or self._remarks.setdefault(key, self._remark(*key))
-            if isinstance(remark, Problem):
-                verdict.problems.append(remark)
-            else:
-                verdict.warnings.append(remark)
-        return verdict
+    def _remarks_by_row(self, grades: NDArray[np.int8]) -> dict[int, list[Any]]:
+        rows, columns = np.nonzero(grades)
+        keys = grades[rows, columns], columns
+        is_new = ~self._is_written[keys]
+        for grade, column in set(zip(keys[0][is_new], columns[is_new], strict=True)):
+            self._remarks[grade, column] = self._remark(column, grade)
+            self._is_written[grade, column] = True
+        remarks = self._remarks[keys].tolist()
+        distinct, starts = np.unique(rows, return_index=True)
+        spans = pairwise([*starts.tolist(), len(remarks)])
+        return dict(zip(distinct.tolist(), (remarks[slice(*span)] for span in spans), strict=True))
 
-    def _remark(self, column: int, grade: int, extrapolate: bool) -> RecordWarning | Problem:
+    def _remark(self, column: int, grade: int) -> RecordWarning | Problem:
         name = self._features[column].name
         kind = self._features[column].kind
         seen, plausible = self._ranges.of(column)
         if grade == _MISSING:
-            message = f"{name} was not measured. The {kind.stand_in} stands in for it."
+            message = f"{name} was not measured, so the answer rests on the other features."
+            if column in self._telling_gaps:
+                message += " In training that gap told of the outcome, which the vote reflects."
             return RecordWarning("imputed", name, message)
         if grade == _UNREADABLE:
             return kind.wrong_type(name)
@@ -114,20 +112,20 @@ class RangeValidator:
             f"{name} is outside its plausible range, {span_text(plausible)}. "
             "Check its unit and sign"
         )
-        if extrapolate:
-            return RecordWarning("extrapolated", name, f"{message}.")
+        if grade == _EXTRAPOLATED:
+            return RecordWarning("extrapolated", name, f"{message}. Nothing can be ruled out.")
         return Problem((name,), f"{message}, or ask to extrapolate.", "implausible")
 
 
 @kernel(holds_gil=True)
-def _grade(values: Floats, limits: Floats) -> tuple[NDArray[np.int8], bool]:
+def _grade(values: Floats, limits: Floats, extrapolate: bool) -> tuple[NDArray[np.int8], bool]:
     """`limits` is (feature, kind of limit, low then high)."""
     grades = np.zeros(values.shape, np.int8)
     all_fine = True
     for row in range(len(values)):
         for column in range(len(limits)):
             value = values[row, column]
-            if limits[column, _SEEN, 0] <= value <= limits[column, _SEEN, 1]:
+            if limits[column, _USUAL, 0] <= value <= limits[column, _USUAL, 1]:
                 continue
             all_fine = False
             if np.isnan(value):
@@ -137,7 +135,7 @@ def _grade(values: Floats, limits: Floats) -> tuple[NDArray[np.int8], bool]:
             elif not limits[column, _DECLARED, 0] <= value <= limits[column, _DECLARED, 1]:
                 grades[row, column] = _UNDECLARED
             elif not limits[column, _PLAUSIBLE, 0] <= value <= limits[column, _PLAUSIBLE, 1]:
-                grades[row, column] = _IMPLAUSIBLE
+                grades[row, column] = _EXTRAPOLATED if extrapolate else _IMPLAUSIBLE
             else:
                 grades[row, column] = _UNLIKE_TRAINING
     return grades, all_fine

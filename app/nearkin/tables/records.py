@@ -7,6 +7,7 @@ from nearkin.errors import Problem, TableError, listing
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.names import NameIndex
 from nearkin.schema.records import Records, Schema
+from nearkin.tables.infer.subjects import cell_keys
 from nearkin.tables.layout.header import looks_like_data
 from nearkin.tables.layout.table import Chunk, Table
 
@@ -60,6 +61,20 @@ class OutcomeReader:
             if problem.loc:
                 raise TableError(f"Column '{problem.loc[0]}': {problem.msg}")
         return records.values[:, 0]
+
+
+class SubjectReader:
+    """Reads which rows are of one subject, from the column that training grouped by."""
+
+    def __init__(self, table: Table, name: str | None) -> None:
+        self._position = None if name is None else NameIndex(table.names).find(name)
+        self._notation = table.notation(self._position or 0)
+
+    def read(self, chunk: Chunk) -> Floats:
+        """A key by row, which is NaN if the table does not tell."""
+        if self._position is None:
+            return np.full(len(chunk), np.nan)
+        return cell_keys(chunk.columns[self._position], self._notation)
 
 
 def _positions(table: Table, names: list[str]) -> list[int]:

@@ -1,38 +1,62 @@
 """Calibrating prediction sets, intervals and the outlier warning on rows that were held out."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from nearkin.arrays import Floats
-from nearkin.model.conformal import Calibration
-from nearkin.model.predictor import Estimates, concatenate
+from nearkin.model.conformal import Calibration, thinned
+from nearkin.model.predictor import Estimates
+from nearkin.training.rows import Rows
 
 _OUTLIER_QUANTILE = 0.995
+_MOSTLY_COMPLETE = 0.9
+_FEWEST_COMPLETE = 20  # Rows of a class, to say anything about complete records apart.
 
 
-def calibrate(parts: list[Estimates], truth: Floats, classes: int, coverage: float) -> Calibration:
-    if not parts:
-        no_scores = [np.empty(0)] * max(classes, 1)
-        return Calibration(coverage=coverage, scores=no_scores, typical_error=1.0)
-    estimates = concatenate(parts)
-    if classes:
-        own_scores = [estimates.conformity[truth == label, label] for label in range(classes)]
-        return Calibration(coverage=coverage, scores=list(map(np.sort, own_scores)))
-    errors = np.abs(estimates.votes[:, 0] - truth)
-    typical_error = float(errors.mean()) or 1.0
-    normalised = errors / (estimates.scatter[:, 0] + typical_error)
-    return Calibration(
-        coverage=coverage,
-        scores=[np.sort(-normalised)],
-        typical_error=typical_error,
-        lowest_outcome=0.0 if truth.min() >= 0 else -np.inf,
-    )
+def uncalibrated(rows: Rows, coverage: float) -> Calibration:
+    """It rules nothing out."""
+    no_scores = [np.empty(0)] * max(rows.classes, 1)
+    if rows.classes:
+        return Calibration(coverage=coverage, scores=no_scores)
+    lowest = 0.0 if rows.outcomes.min() >= 0 else -np.inf
+    return Calibration(coverage=coverage, scores=no_scores, typical_error=1, lowest_outcome=lowest)
 
 
-def outlier_threshold(parts: list[Estimates]) -> float:
-    if not parts:
-        return math.inf
-    scores = concatenate(parts).outlier_scores
+def calibrate(
+    calibration: Calibration, rows: Rows, held_out: Estimates, own: Estimates | None = None
+) -> Calibration:
+    """Add scores to an `uncalibrated` one. Each class gets as many as it has groups.
+
+    `own` are the saved model's estimates for the same rows. Where many records are equal, the
+    folds scatter their one score about a threshold, and the saved model's may fall just below it.
+    So no score is taken higher than the saved model's of that rank. Elsewhere its own rows flatter
+    it, and this changes nothing.
+    """
+    fit, scatter = held_out.fit(rows.outcomes)
+    if not rows.classes and len(rows):
+        calibration = replace(calibration, typical_error=float(-fit.mean()) or 1.0)
+    scores = calibration.score(fit, scatter)
+    own_scores = scores if own is None else calibration.score(*own.fit(rows.outcomes))
+    is_complete = ~np.isnan(rows.values).any(axis=1)
+    class_of_row = rows.class_of_row
+
+    by_class = []
+    for each in range(max(rows.classes, 1)):
+        members = class_of_row == each
+        # A few rows with gaps must not widen the sets of all others. Gaps widen their own.
+        if (members & is_complete).sum() >= _MOSTLY_COMPLETE * members.sum():
+            members &= is_complete
+        pools = [scores[members], own_scores[members]]
+        # Where gaps are evidence, the complete records of a class can be its hardest.
+        if (members & is_complete).sum() >= _FEWEST_COMPLETE:
+            pools.append(scores[members & is_complete])
+        size = len(np.unique(rows.groups[members]))
+        by_class.append(np.min([thinned(pool, size) for pool in pools], axis=0))
+    return replace(calibration, scores=by_class)
+
+
+def outlier_threshold(scores: Floats) -> float:
     margin = 1 + 2 / math.sqrt(len(scores))  # Few rows show little of the tail.
     return float(np.quantile(scores, _OUTLIER_QUANTILE)) * margin

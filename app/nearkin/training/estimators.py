@@ -21,6 +21,7 @@ from nearkin.schema.records import Schema
 from nearkin.tables.infer.in_memory import infer_feature, read_array, read_columns
 from nearkin.training.candidates import Grid
 from nearkin.training.config import TrainingConfig
+from nearkin.training.copies import find_copies
 from nearkin.training.preprocessor import FoldPreprocessor
 from nearkin.training.rows import canonical_order
 from nearkin.training.selection import select
@@ -129,7 +130,13 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(arrays[0], outcomes)
         self._schema = self._infer_schema(X, arrays)
         self._values = self._parse(arrays)
-        rows = canonical_order(self._values, outcomes, classes=classes, levels=self._schema.levels)
+        rows = canonical_order(
+            self._values,
+            outcomes,
+            classes=classes,
+            levels=self._schema.levels,
+            groups=find_copies(self._values, outcomes, classes),
+        )
         config = self._config()
         config.check(rows)
         grid = Grid.of(rows, config, largest_k=len(rows))

@@ -1,4 +1,4 @@
-"""Splitting rows into a hold-out and into folds, stratified and by group."""
+"""Splitting rows into folds, stratified and by group."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ NEVER_HELD_OUT = -1
 FOLDS = 10
 MAX_VALIDATED = 20_000  # Larger tables validate a sample of this many rows, in fewer folds.
 MAX_FOLD = 5000
-MAX_HOLDOUT = 20_000  # A fifth of the rows is held out, up to this many.
 
 _REPEAT_BELOW = 1000  # Rows. A second shuffle steadies the choice where rows are few.
 
@@ -25,13 +24,6 @@ class FoldPlan(NamedTuple):
     @property
     def first_repeat(self) -> list[Ints]:
         return self.folds[: self.per_repeat]
-
-
-def split_holdout(rows: Rows, seed: int) -> tuple[Rows, Rows]:
-    """The training rows, and the hold-out."""
-    parts = max(5, len(rows) // MAX_HOLDOUT)
-    held = assign_folds(rows, parts, np.random.default_rng([seed, 0])) == 0
-    return rows.take(~held), rows.take(held)
 
 
 def plan_folds(rows: Rows, seed: int) -> FoldPlan:
@@ -60,6 +52,6 @@ def assign_folds(rows: Rows, folds: int, random: np.random.Generator) -> Ints:
     elif len(first_rows) < 2:
         order = order[:0]
     fold_of_group = np.full(len(first_rows), NEVER_HELD_OUT)
-    # From the last fold down, so that fold 0 is the smallest, and empty when rows are very few.
+    # From the last fold down, since a large table validates only its last few.
     fold_of_group[order] = folds - 1 - np.arange(len(order)) % folds
     return fold_of_group[group_of_row]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearkin.arrays import Floats
+from nearkin.metric.imputer import Imputer
 from nearkin.metric.learned import LearnedMetric
 from nearkin.metric.scaler import Scaler
 from nearkin.training.auxiliary_model import fit_auxiliary_model
@@ -20,13 +21,13 @@ _LEAST_NOISE = 0.05  # In standard deviations of the outcome.
 
 
 def fit_learned_metric(
-    rows: Rows, scaler: Scaler, *, weigh_features: bool, seed: int
+    rows: Rows, imputer: Imputer, scaler: Scaler, *, weigh_features: bool, seed: int
 ) -> LearnedMetric:
     width = max(rows.values.shape[1], rows.classes)
     rows = rows.sample(min(_MAX_ROWS, _MAX_CELLS // width), seed)
     rows = rows.take(np.random.default_rng(seed).permutation(len(rows)))
     numeric_axes = scaler.numeric_axes
-    scaled = scaler.transform(rows.values)
+    scaled = scaler.transform(imputer.impute(rows.values).values)
     quantile_transform = fit_quantile_transform(scaled[:, :numeric_axes])
     rows = replace(rows, values=quantile_transform.transform(scaled))
 

@@ -6,15 +6,30 @@ from itertools import compress
 
 import numpy as np
 
+from nearkin.arrays import Ints
 from nearkin.errors import listing
 from nearkin.model.fitted import Fitted
 
 _NAMES_SHOWN = 10
 
 
-def training_notes(fitted: Fitted) -> Iterator[str]:
+def training_notes(fitted: Fitted, copies: Ints | None, leaks: list[int]) -> Iterator[str]:
+    names = fitted.dataset.schema.names
+    for at in leaks[:_NAMES_SHOWN]:
+        yield (
+            f"Likely leak: '{names[at]}' gives the answer away on its own. If it is not known when "
+            "a prediction is needed, these scores are false: leave it out with --ignore."
+        )
+    if copies is not None:
+        count = len(copies) - len(np.unique(copies))
+        yield f"{count:,} rows are copies of others, and stayed in one fold with their originals."
+    if telling := [names[at] for at in sorted(fitted.encoder.telling_gaps)]:
+        yield (
+            f"A gap in {listing(telling, _NAMES_SHOWN)} tells of the outcome, so the vote uses it. "
+            "It rules out no more than a gap by accident would."
+        )
     low, high = fitted.ranges.seen.T
-    if constant := _names(fitted.dataset.schema.names, low == high):
+    if constant := _names(names, low == high):
         yield f"Constant, so without effect: {constant}."
     if fitted.validation.holdout is None:
         yield "There are too few rows for a hold-out, so the model has no scores to trust."

@@ -11,39 +11,57 @@ from nearkin.schema.ranges import Ranges
 
 _TAILS = 2.0  # A value may pass the extreme seen by this many times its distance from the median.
 _NEAR_ZERO = 0.1  # Of the median. Values that come this near to zero may reach it.
+_FEW_STRAYS = 0.15  # In a record. Up to here, limits need no stretching.
+_STRETCH_PER_DOUBLING = 0.4
 _DIGITS = 4  # Limits are rounded outwards, so that the range in a message is the one applied.
 
 
 def fit_ranges(features: Sequence[Feature], values: Floats) -> Ranges:
-    seen = np.empty((len(features), 2))
-    plausible = np.empty((len(features), 2))
+    stretch = _stretch(*values.shape)
+    seen, usual, plausible = np.empty((3, len(features), 2))
     for at, (feature, column) in enumerate(zip(features, values.T, strict=True)):
         measured = column[~np.isnan(column)]
-        low, high = seen[at] = measured.min(), measured.max()
+        low, high = seen[at] = usual[at] = measured.min(), measured.max()
         if feature.kind.declared_range:
             plausible[at] = feature.kind.declared_range
         elif feature.kind.levels or low == high:
             plausible[at] = -np.inf, np.inf  # Whatever its value, it cannot mislead the search.
         else:
-            plausible[at, 0] = _rounded_down(_lowest_plausible(measured))
-            plausible[at, 1] = -_rounded_down(_lowest_plausible(-measured))
-    return Ranges(seen=seen, plausible=plausible + 0.0)  # The sum turns -0 into 0.
+            plausible[at] = _limits(measured, stretch)
+            if stretch > 1:
+                usual[at] = _limits(measured, (stretch - 1) / 2)
+    return Ranges(seen=seen, usual=usual, plausible=plausible + 0.0)  # The sum turns -0 into 0.
 
 
-def _lowest_plausible(values: Floats) -> float:
+def _stretch(rows: int, features: int) -> float:
+    """The limits are for whole records, each of which has a chance to stray in every feature.
+
+    A new value passes the extremes of n others with chance 2 / (n + 1). Tails fall off about
+    exponentially, so limits must move out with the logarithm of the chances that a record has.
+    """
+    strays = 2 * features / (rows + 1)
+    return 1 + _STRETCH_PER_DOUBLING * math.log2(max(1, strays / _FEW_STRAYS))
+
+
+def _limits(values: Floats, stretch: float) -> tuple[float, float]:
+    low = _rounded_down(_lowest_plausible(values, stretch))
+    return low, -_rounded_down(_lowest_plausible(-values, stretch))
+
+
+def _lowest_plausible(values: Floats, stretch: float) -> float:
     low = float(values.min())
     median = float(np.median(values))
     high = float(values.max())
-    doubt = 1 + 10 / len(values)  # Few rows show little of the tails.
+    doubt = stretch * (1 + 10 / len(values))  # Few rows show little of the tails.
     tail = max(median - low, (high - low) / 4)
     floor = low - _TAILS * doubt * tail
     if high <= 0 and median < 0:
         # Sizes spread by ratios, so a long tail may go on for longer than its width suggests.
-        return min(floor, low * min(math.sqrt(low / median), 10))
+        return min(floor, low * math.pow(min(math.sqrt(low / median), 10), stretch))
     if low < 0:
         return floor
     counts_from_one = low == 1 and not (values % 1).any()
-    if low <= _NEAR_ZERO * median or counts_from_one:
+    if low <= median * _NEAR_ZERO ** (1 / max(stretch, 1) ** 2) or counts_from_one:
         return max(floor, 0.0)  # No value was negative, so a negative one has the wrong sign.
     # Towards zero, sizes shrink by ratios. This catches a unit that is 10 or 100 times larger.
     return max(floor, low * math.pow(min(low / median, 0.5), doubt))

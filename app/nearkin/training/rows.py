@@ -24,6 +24,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.outcomes)
 
+    @property
+    def class_of_row(self) -> Ints:
+        """For regression, all rows are of one class."""
+        return self.outcomes.astype(np.int64) if self.classes else np.zeros(len(self), np.int64)
+
     def take(self, rows: Flags | Ints) -> "Rows":
         return replace(
             self, values=self.values[rows], outcomes=self.outcomes[rows], groups=self.groups[rows]
@@ -41,7 +46,7 @@ class Rows:
 
 
 def canonical_order(
-    values: Floats, outcomes: Floats, *, classes: int, levels: Ints, ids: list[str] | None = None
+    values: Floats, outcomes: Floats, *, classes: int, levels: Ints, groups: Ints | None = None
 ) -> Rows:
     """Sort by hashes, which ignore the order of rows and columns and the labels' spelling."""
     row_hashes, feature_hashes = _content_hashes(values)
@@ -50,19 +55,20 @@ def canonical_order(
         class_hashes = np.zeros(classes, np.uint64)
         np.add.at(class_hashes, outcomes.astype(int), row_hashes)
         outcome_hashes = class_hashes[outcomes.astype(int)]
-    order = np.argsort(_mix(row_hashes + outcome_hashes), kind="stable")
-    groups = np.arange(len(order))
-    if ids is not None:
-        first_with_id: dict[str, int] = {}
-        for at, row in enumerate(order.tolist()):
-            groups[at] = first_with_id.setdefault(ids[row], at)
+    order = np.argsort(mix(row_hashes + outcome_hashes), kind="stable")
+    numbered = np.arange(len(order))
+    if groups is not None:  # Each takes the position of its first row.
+        _, first_rows, group_of_row = np.unique(
+            groups[order], return_index=True, return_inverse=True
+        )
+        numbered = first_rows[group_of_row]
     return Rows(
         values=values[order],
         outcomes=outcomes[order],
         classes=classes,
         levels=levels,
         feature_order=np.argsort(feature_hashes, kind="stable"),
-        groups=groups,
+        groups=numbered,
     )
 
 
@@ -71,15 +77,19 @@ def _content_hashes(values: Floats) -> tuple[Hashes, Hashes]:
     row_hashes = np.zeros(len(values), np.uint64)
     feature_hashes = np.zeros(values.shape[1], np.uint64)
     for at, column in enumerate(values.T):
-        one_form = np.where(np.isnan(column), np.inf, column + 0.0)  # Of NaN, and of zero.
-        cell_hashes = _mix(one_form.view(np.uint64))
+        cell_hashes = value_hashes(column)
         feature_hashes[at] = cell_hashes.sum()
         if (cell_hashes != cell_hashes[0]).any():  # A constant must not even change the folds.
-            row_hashes += _mix(cell_hashes + feature_hashes[at])
+            row_hashes += mix(cell_hashes + feature_hashes[at])
     return row_hashes, feature_hashes
 
 
-def _mix(keys: Hashes) -> Hashes:
+def value_hashes(values: Floats) -> Hashes:
+    one_form = np.where(np.isnan(values), np.inf, values + 0.0)  # Of NaN, and of zero.
+    return mix(one_form.view(np.uint64))
+
+
+def mix(keys: Hashes) -> Hashes:
     keys = (keys ^ (keys >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     keys = (keys ^ (keys >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
     return keys ^ (keys >> np.uint64(32))

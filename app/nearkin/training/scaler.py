@@ -1,4 +1,4 @@
-"""Fitting the imputer, the scaler and PCA.
+"""Fitting the scaler and PCA.
 
 These are our own because scikit-learn's overflow on extreme units, and treat a column with a tiny
 spread as constant.
@@ -25,7 +25,8 @@ class _Summary(NamedTuple):
     spread: float
 
 
-def fit_scaler(rows: Rows, *, scale: bool, pca: int | None) -> Scaler:
+def fit_scaler(rows: Rows, *, scale: bool, pca: int | None) -> tuple[Scaler, Floats]:
+    """Also gives each feature's median, or its commonest category."""
     order = rows.feature_order
     numeric = order[rows.levels[order] == 0]
     categorical = order[rows.levels[order] > 0]
@@ -39,17 +40,17 @@ def fit_scaler(rows: Rows, *, scale: bool, pca: int | None) -> Scaler:
     scaler = Scaler(
         numeric=numeric,
         categorical=categorical,
-        fill=fill.copy(),
         centre=centre[numeric],
         factor=factor[numeric],
         components=np.empty((0, len(numeric))),
         mismatch=varies[categorical] * (_SCALED_MISMATCH if scale else 1.0),
     )
     if not pca:
-        return scaler
+        return scaler, fill.copy()
     sample = rows.sample(_PCA_CELLS // len(order), seed=0)
-    points = scaler.transform(sample.values)[:, : len(numeric)]
-    return replace(scaler, components=_principal_components(points, pca))
+    filled = np.where(np.isnan(sample.values), fill, sample.values)
+    points = scaler.transform(filled)[:, : len(numeric)]
+    return replace(scaler, components=_principal_components(points, pca)), fill.copy()
 
 
 def _summarise(column: Floats, levels: int) -> _Summary:

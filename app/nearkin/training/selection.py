@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.arrays import Floats, Ints
-from nearkin.model.predictor import BLOCK_ROWS, Estimates
+from nearkin.model.predictor import BLOCK_ROWS
 from nearkin.model.voting import vote
 from nearkin.parallel import Workers
 from nearkin.search.exact import search
@@ -40,14 +40,21 @@ class Selection:
     grid: Grid
     plan: FoldPlan
     preprocessors: list[FoldPreprocessor]  # By fold.
-    # Both are (fold, metric, weighting, k), summed over the fold's rows.
+    # Each is (fold, metric, weighting, k), summed over the fold's rows.
     losses: Floats  # The Brier score, or the squared error.
+    squared_losses: Floats
     hits: Floats  # Right predictions.
     best: GridPoint
 
     @property
     def choice(self) -> Choice:
         return self.grid.choice(self.best)
+
+    def choice_without(self, fold: int) -> Choice:
+        """What the first repeat's other folds would choose, which this one can score fairly."""
+        others = [other for other in range(self.plan.per_repeat) if other != fold]
+        losses = self.losses[others].sum(axis=0)
+        return self.grid.choice(_best(self.grid, losses, self.squared_losses[others].sum(axis=0)))
 
 
 def select(
@@ -59,7 +66,7 @@ def select(
     tasks = [(held, config, grid) for held in plan.folds]
     preprocessors = []
     sums = np.zeros((3, len(plan.folds), *grid.shape))
-    results = _suited(workers, rows, grid).map(_score_fold, rows, tasks)
+    results = suited(workers, rows, grid).map(_score_fold, rows, tasks)
     for fold, (preprocessor, fold_sums) in enumerate(results):
         preprocessors.append(preprocessor)
         sums[:, fold] = fold_sums
@@ -72,19 +79,13 @@ def select(
         plan=plan,
         preprocessors=preprocessors,
         losses=sums[_LOSS],
+        squared_losses=sums[_SQUARED_LOSS],
         hits=sums[_HITS],
         best=_best(grid, totals[_LOSS], totals[_SQUARED_LOSS]),
     )
 
 
-def out_of_fold(rows: Rows, selection: Selection, workers: Workers) -> list[Estimates]:
-    """The chosen candidate's estimates for the rows of each fold in the first repeat."""
-    folds = zip(selection.plan.first_repeat, selection.preprocessors, strict=False)
-    tasks = [(held, preprocessor, selection.choice) for held, preprocessor in folds]
-    return list(_suited(workers, rows, selection.grid).map(_estimate_fold, rows, tasks))
-
-
-def _suited(workers: Workers, rows: Rows, grid: Grid) -> Workers:
+def suited(workers: Workers, rows: Rows, grid: Grid) -> Workers:
     """Each running fold copies the table, and very brief ones would only contend for the GIL."""
     if workers.on_cluster:
         return workers
@@ -121,7 +122,7 @@ def _score_metric(
     sums = np.zeros((3, len(grid.weightings), len(ks)))
     step = max(16, BLOCK_ROWS * 8 // max(classes, 8))  # Votes are (query, k, class).
     for start in range(0, len(validation), step):
-        points, _ = encoder.encode(validation.values[start : start + step])
+        points = encoder.encode(validation.values[start : start + step]).points
         truth = validation.outcomes[start : start + step]
         found = search(index, points, int(ks[-1]))
         for at, weighting in enumerate(grid.weightings):
@@ -135,12 +136,6 @@ def _score_metric(
             sums[_LOSS, at] += losses.sum(axis=0)
             sums[_SQUARED_LOSS, at] += np.einsum("qk,qk->k", losses, losses)
     return sums
-
-
-def _estimate_fold(
-    rows: Rows, held: Ints, preprocessor: FoldPreprocessor, choice: Choice
-) -> Estimates:
-    return preprocessor.predictor(rows.without(held), choice).estimate(rows.values[held])
 
 
 def _best(grid: Grid, losses: Floats, squared_losses: Floats) -> GridPoint:

@@ -1,30 +1,48 @@
-"""From a data set to a fitted model: hold out, choose, score, then refit on every row."""
+"""From a data set to a fitted model: choose, fit on every row, then calibrate and score."""
 
+import math
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.errors import TrainingError, did_you_mean, shorten
+from nearkin.errors import TrainingError
+from nearkin.evaluation.scorer import Scorer
+from nearkin.evaluation.validation import Validation
+from nearkin.metric.encoder import Encoder
+from nearkin.model.conformal import Calibration
 from nearkin.model.fitted import Fitted, TrainingSettings
+from nearkin.model.gaps.trials import calibrate_gaps, plan_trials, run_trials
+from nearkin.model.predictor import Predictor, concatenate
 from nearkin.parallel import Workers
 from nearkin.schema.dataset import Dataset
-from nearkin.schema.notation import Notation
-from nearkin.training.calibration import calibrate, outlier_threshold
+from nearkin.training.calibration import calibrate, outlier_threshold, uncalibrated
 from nearkin.training.config import TrainingConfig
+from nearkin.training.copies import find_copies, joined_groups
+from nearkin.training.held_out import answer_held_out
 from nearkin.training.importance import feature_importance
+from nearkin.training.leaks import find_leaks
 from nearkin.training.notes import training_notes
+from nearkin.training.positive import positive_label
 from nearkin.training.preprocessor import FoldPreprocessor
 from nearkin.training.ranges import fit_ranges
-from nearkin.training.rows import canonical_order
-from nearkin.training.selection import Progress, no_progress
-from nearkin.training.validation import Goal, validate
+from nearkin.training.rows import Rows, canonical_order
+from nearkin.training.selection import Progress, Selection, no_progress, select
+from nearkin.training.validation import no_validation, validation_scores
 
 DEFAULT_COVERAGE = 0.95
 BUNDLED_COVERAGE = 0.99
 
 _LARGEST_OUTCOME = 1e60  # Its fourth power must not overflow.
-_LABELS_SHOWN = 20
+
+
+class _Measured(NamedTuple):
+    """All that comes from the held-out rows."""
+
+    calibration: Calibration
+    outlier_threshold: float
+    validation: Validation
 
 
 def train(
@@ -34,32 +52,36 @@ def train(
         raise TrainingError(
             f"The target has values beyond the limit of {_LARGEST_OUTCOME:g}. Rescale it."
         )
+    classes = dataset.target.classes
+    copies = find_copies(dataset.values, dataset.outcomes, classes)
     rows = canonical_order(
         dataset.values,
         dataset.outcomes,
-        classes=dataset.target.classes,
+        classes=classes,
         levels=dataset.schema.levels,
-        ids=dataset.ids,
+        groups=joined_groups(dataset.groups, dataset.id_groups, copies),
     )
     config.check(rows)
     usual_coverage = BUNDLED_COVERAGE if dataset.provenance.public else DEFAULT_COVERAGE
-    goal = Goal(
+    scorer = Scorer(
         labels=dataset.target.labels,
-        positive=_positive_label(dataset, config.positive),
+        positive=positive_label(dataset, config.positive),
+        training_outcomes=rows.outcomes,
         coverage=config.coverage or usual_coverage,
     )
-    validated = validate(rows, config, goal, workers, progress)
+    selection = select(rows, config, workers, progress)
 
-    progress("Fitting on all rows", 2 / 3)
-    choice = validated.selection.choice
-    preprocessor = FoldPreprocessor.fit(rows, config, validated.selection.grid.metrics)
+    progress("Fitting on all rows", 0)
+    choice = selection.choice
+    preprocessor = FoldPreprocessor.fit(rows, config, selection.grid.metrics)
     encoder = preprocessor.encoder(rows, choice.metric, for_sets=True)
+    measured = _measure(rows, selection, encoder, scorer, config.seed, workers, progress)
     settings = TrainingSettings(
         scale=config.scale,
         pca=config.pca,
         seed=config.seed,
         strength=choice.metric.strength,
-        positive=goal.positive,
+        positive=scorer.positive,
     )
     fitted = Fitted(
         dataset=dataset,
@@ -67,39 +89,56 @@ def train(
         k=choice.k,
         weighting=choice.weighting,
         ranges=fit_ranges(dataset.features, dataset.values),
-        calibration=calibrate(validated.estimates, validated.truth, rows.classes, goal.coverage),
-        outlier_threshold=outlier_threshold(validated.estimates),
+        calibration=measured.calibration,
+        outlier_threshold=measured.outlier_threshold,
         importance=feature_importance(encoder, rows),
         settings=settings,
-        validation=validated.validation,
+        validation=measured.validation,
     )
-    return _with_date_and_notes(fitted)
-
-
-def _with_date_and_notes(fitted: Fitted) -> Fitted:
     provenance = replace(
-        fitted.dataset.provenance,
+        dataset.provenance,
         trained=datetime.now(UTC).date().isoformat(),
-        notes=(*fitted.dataset.provenance.notes, *training_notes(fitted)),
+        notes=(*dataset.provenance.notes, *training_notes(fitted, copies, find_leaks(rows))),
     )
-    return replace(fitted, dataset=replace(fitted.dataset, provenance=provenance))
+    return replace(fitted, dataset=replace(dataset, provenance=provenance))
 
 
-def _positive_label(dataset: Dataset, asked: str | None) -> str | None:
-    labels = dataset.target.labels
-    if labels is None:
-        if asked is not None:
-            raise TrainingError(
-                "--positive names a class, but this is regression. Pass --task classification."
-            )
-        return None
-    if asked is None:
-        sizes = np.bincount(dataset.outcomes.astype(int))
-        rarest = np.flatnonzero(sizes == sizes.min())
-        return labels[int(rarest[-1])]  # Of equals the last, such as `yes` or `1`.
-    code = dataset.target.kind.parse(asked, Notation())
-    if not code >= 0:
-        known = f" The labels are {', '.join(labels[:_LABELS_SHOWN])}."
-        advice = did_you_mean(asked, labels) or known
-        raise TrainingError(f"--positive is '{shorten(asked)}', which is not a label.{advice}")
-    return labels[int(code)]
+def _measure(
+    rows: Rows,
+    selection: Selection,
+    encoder: Encoder,
+    scorer: Scorer,
+    seed: int,
+    workers: Workers,
+    progress: Progress,
+) -> _Measured:
+    calibration = uncalibrated(rows, scorer.coverage)
+    folds = selection.plan.first_repeat
+    if not folds:
+        return _Measured(calibration, math.inf, no_validation(rows))
+    candidates = np.sort(np.concatenate(folds))
+    plan = plan_trials(encoder, candidates, rows.class_of_row, rows.feature_order, seed)
+    held_out = answer_held_out(rows, selection, plan, workers, progress)
+
+    progress("Scoring", 0)
+    validated = rows.take(held_out.rows)
+    _, weighting, k = selection.choice
+    saved = Predictor(
+        encoder, rows.values, rows.outcomes, classes=rows.classes, k=k, weighting=weighting
+    )
+    own = saved.estimate(validated.values, workers.jobs)
+    own_trials = [run_trials(saved, rows.values, rows.outcomes, held, plan) for held in folds]
+    calibration = calibrate(calibration, validated, held_out.chosen, own)
+    gaps = calibrate_gaps(
+        calibration,
+        plan,
+        held_out=held_out.trials,
+        own=concatenate(own_trials),
+        class_of_row=rows.class_of_row,
+        groups=rows.groups,
+    )
+    calibration = replace(calibration, gaps=gaps)
+    validation = validation_scores(
+        validated, held_out, selection=selection, calibration=calibration, own=own, scorer=scorer
+    )
+    return _Measured(calibration, outlier_threshold(held_out.chosen.outlier_scores), validation)

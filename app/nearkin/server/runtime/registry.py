@@ -1,6 +1,7 @@
 """The models being served, kept in step with their folder."""
 
 import asyncio
+import math
 from pathlib import Path
 
 from nearkin.artifact import storage
@@ -139,6 +140,7 @@ def _explained(error: Exception, path: Path) -> NearkinError:
 
 def _warm_up(model: Model) -> None:
     """Compile or load the kernels now, so that no request waits for them."""
-    record = Records(model.fitted.dataset.values[:1].copy())
-    model.answer(record, PredictOptions())
-    model.neighbourhoods(record, NeighbourOptions())
+    values = model.fitted.dataset.values[[0, 0]]
+    values[1, 0] = math.nan  # Gaps have kernels of their own.
+    model.answer(Records(values), PredictOptions())
+    model.neighbourhoods(Records(values), NeighbourOptions())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.arrays import Flags, Floats
+from nearkin.arrays import Flags, Floats, Ints
 from nearkin.errors import TableError, counted
 from nearkin.schema.cells import cell_text
 from nearkin.schema.dataset import Dataset, Provenance
@@ -12,10 +12,12 @@ from nearkin.schema.numeric import Numeric
 from nearkin.schema.records import Schema
 from nearkin.tables.infer import left_out
 from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.grouping import Grouping, find_grouping
 from nearkin.tables.infer.kinds import Inferred, TooManyCategories, infer_kind, infer_task
 from nearkin.tables.infer.mistakes import has_units, is_spoiled
 from nearkin.tables.infer.roles import Roles, locate
 from nearkin.tables.infer.scan import scan_table
+from nearkin.tables.infer.subjects import group_numbers
 from nearkin.tables.layout.table import Table
 
 MAX_CATEGORIES = 1000  # In a feature, and classes in a target.
@@ -28,7 +30,7 @@ _TOO_MANY_ADVICE = {
 
 
 def build_dataset(table: Table, roles: Roles) -> Dataset:
-    return _Builder(table, roles).build(roles.task)
+    return _Builder(table, roles).build(roles)
 
 
 class _Builder:
@@ -41,7 +43,7 @@ class _Builder:
         self._labelled: Flags = ~np.isnan(self._target.numbers)
         self._notes = list(table.notes)
 
-    def build(self, task: Task | None) -> Dataset:
+    def build(self, roles: Roles) -> Dataset:
         rows = int(self._labelled.sum())
         skipped = len(self._labelled) - rows
         if not rows:
@@ -51,6 +53,14 @@ class _Builder:
             self._notes.append(f"Skipped {counted(skipped, 'row')} without a target.")
 
         reasons = self._reasons_to_leave_out()
+        grouping = self._grouping(reasons) if roles.find_group else None
+        groups = grouped_by = None
+        if grouping is not None:
+            groups = group_numbers(grouping.keys[self._labelled])
+            grouped_by = self._table.names[grouping.position]
+            self._note_groups(grouping.position, groups)
+            if self._is_free(grouping.position):
+                reasons = dict(sorted(({grouping.position: left_out.IDENTIFIER} | reasons).items()))
         by_name = {self._table.names[at] or f"column {at + 1}": why for at, why in reasons.items()}
         used = [at for at in self._columns if at not in reasons]
         if not used:
@@ -61,16 +71,43 @@ class _Builder:
         for place, at in enumerate(used):
             feature, values[:, place] = self._feature(at)
             features.append(feature)
-        target, outcomes = self._outcomes(task)
+        target, outcomes = self._outcomes(roles.task)
         return Dataset(
             schema=Schema(tuple(features), self._table.missing_tokens),
             values=values,
             target=target,
             outcomes=outcomes,
             ids=self._ids(),
+            groups=groups,
             row_numbers=(np.flatnonzero(self._labelled) + 1).tolist() if skipped else None,
-            provenance=Provenance(left_out=by_name, notes=tuple(self._notes)),
+            provenance=Provenance(
+                left_out=by_name, grouped_by=grouped_by, notes=tuple(self._notes)
+            ),
         )
+
+    def _grouping(self, reasons: dict[int, str]) -> Grouping | None:
+        positions = self._positions
+        if positions.group is not None:
+            return Grouping(positions.group, self._scan.keys[positions.group])
+        return find_grouping(self._table.names, self._scan, self._target, positions, reasons)
+
+    def _note_groups(self, at: int, groups: Ints) -> None:
+        count = len(np.unique(groups))
+        name = self._table.names[at]
+        if count < 2:
+            raise TableError(
+                f"Every row has the same '{name}', so no group could be held out. "
+                "Give --group another column."
+            )
+        note = f"Grouped the rows by '{name}': each of its {count:,} values stayed in one fold."
+        if at not in (self._positions.group, self._positions.id):
+            note += " --group names another column, and --no-group none."
+        self._notes.append(note)
+
+    def _is_free(self, at: int) -> bool:
+        """Whether the user gave the column no role that keeps it."""
+        positions = self._positions
+        return at not in (positions.id, *positions.categorical, *positions.numeric)
 
     def _reasons_to_leave_out(self) -> dict[int, str]:
         positions = range(len(self._table.names))
@@ -86,6 +123,8 @@ class _Builder:
             return "given to --ignore"
         if at in (positions.target, positions.id):
             return None
+        if at == positions.group and self._is_free(at):
+            return "given to --group"
         if at not in self._columns:
             return left_out.UNNAMED
         if np.isnan(self._columns[at].numbers[self._labelled]).all():

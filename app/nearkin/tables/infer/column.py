@@ -70,6 +70,15 @@ class ColumnScan:
         keys = {spelling_key(cell_text(cell)) for cell in self._spellings}
         return [key for key in keys if not self.notation.is_missing(key)]
 
+    @property
+    def keys(self) -> Floats:
+        """A number that equal cells share. NaN for a gap, and for text once it has overflowed."""
+        if self.is_numeric:
+            return self.numbers
+        if self.overflowed:
+            return np.full(len(self.numbers), np.nan)
+        return np.where(np.isnan(self.numbers), np.nan, np.concatenate(self._codes))
+
     def first_unreadable(self) -> tuple[int, Cell]:
         """The position and the content of the first cell that is no number."""
         position = int(np.isinf(self.numbers).argmax())

@@ -9,6 +9,7 @@ from nearkin.arrays import Floats
 from nearkin.tables.infer.column import ColumnScan
 from nearkin.tables.infer.kinds import are_whole
 from nearkin.tables.infer.mistakes import is_spoiled
+from nearkin.tables.infer.subjects import names_a_subject
 
 EMPTY = "empty"
 UNNAMED = "an index, or another column without a name"
@@ -52,10 +53,15 @@ def is_unnamed(name: str) -> bool:
     return bool(_INDEX_NAME.fullmatch(name))
 
 
+def is_named_as_id(name: str) -> bool:
+    words = _words(name)
+    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+
+
 def reason_to_leave_out(column: ColumnScan, is_first: bool) -> str | None:
     """For a column that is not empty."""
     measured = column.numbers[~np.isnan(column.numbers)]
-    words = [word.casefold() for word in _WORD.findall(column.name)] or [""]
+    words = _words(column.name)
     if column.is_numeric:
         return _reason_for_numbers(column, measured, words, is_first)
     return _reason_for_text(column, measured, words)
@@ -84,7 +90,7 @@ def _reason_for_text(column: ColumnScan, measured: Floats, words: list[str]) -> 
     rows = len(measured)
     distinct = rows if column.overflowed else len(column.texts)
     varied = _is_varied(distinct, rows)
-    if varied and _is_named_as_id(words) and are_whole(measured[np.isfinite(measured)]):
+    if varied and _may_be_id(column) and are_whole(measured[np.isfinite(measured)]):
         return IDENTIFIER
     if is_spoiled(column):
         return None  # So that training stops and names the cell.
@@ -101,7 +107,7 @@ def _reason_for_numbers(
         return None
     rows = len(measured)
     distinct = len(np.unique(measured))
-    if _is_varied(distinct, rows) and _is_named_as_id(words):
+    if _is_varied(distinct, rows) and _may_be_id(column):
         return IDENTIFIER
     if distinct < 0.9 * rows or rows < 3:
         return None
@@ -121,8 +127,12 @@ def _is_varied(distinct: int, rows: int) -> bool:
     return distinct > min(10, max(1, rows / 2))
 
 
-def _is_named_as_id(words: list[str]) -> bool:
-    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+def _may_be_id(column: ColumnScan) -> bool:
+    return is_named_as_id(column.name) or names_a_subject(column.name)
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(name)] or [""]
 
 
 def _has_leading_zeros(column: ColumnScan) -> bool:

@@ -17,6 +17,8 @@ class Roles:
 
     target: str | None = None
     id: str | None = None
+    group: str | None = None
+    find_group: bool = True  # Where `group` names none.
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
@@ -29,6 +31,7 @@ class Positions:
 
     target: int
     id: int | None
+    group: int | None
     ignore: set[int]
     categorical: set[int]
     numeric: set[int]
@@ -44,6 +47,8 @@ def locate(table: Table, roles: Roles) -> Positions:
             "The table has one column, and needs a target and a feature. "
             "Separate columns with commas, semicolons, tabs, | or spaces."
         )
+    if roles.group is not None and not roles.find_group:
+        raise TableError("--group and --no-group contradict each other. Leave one out.")
     named = [name for name in table.names if name]
     columns = f"The columns are {listing(named)}."
     if roles.target is None:
@@ -62,13 +67,15 @@ def locate(table: Table, roles: Roles) -> Positions:
     positions = Positions(
         target=find("--target", roles.target),
         id=None if roles.id is None else find("--id", roles.id),
+        group=None if roles.group is None else find("--group", roles.group),
         ignore={find("--ignore", name) for name in roles.ignore},
         categorical={find("--categorical", name) for name in roles.categorical},
         numeric={find("--numeric", name) for name in roles.numeric},
     )
-    if positions.target == positions.id or positions.target in positions.ignore:
+    if positions.target in (positions.id, positions.group, *positions.ignore):
         raise TableError(
-            f"'{shorten(roles.target)}' is the target, so it cannot be given to --id or --ignore."
+            f"'{shorten(roles.target)}' is the target, so it cannot be given to --id, --group or "
+            "--ignore."
         )
     return positions
 

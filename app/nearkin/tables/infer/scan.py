@@ -12,8 +12,9 @@ from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import is_number
 from nearkin.tables.formats.source import Row
 from nearkin.tables.infer.column import ColumnScan
-from nearkin.tables.infer.left_out import is_unnamed
+from nearkin.tables.infer.left_out import is_named_as_id, is_unnamed
 from nearkin.tables.infer.roles import Positions
+from nearkin.tables.infer.subjects import cell_keys, names_a_subject
 from nearkin.tables.layout.header import row_text
 from nearkin.tables.layout.table import Chunk, Table
 
@@ -25,6 +26,7 @@ class TableScan:
     """What is kept of a table once it has been read."""
 
     columns: dict[int, ColumnScan]  # By position: the target, and each that may be a feature.
+    keys: dict[int, Floats]  # By position, as `cell_keys` gives them: each that may name subjects.
     ids: list[str]
     lines: Ints
     unit: str
@@ -43,6 +45,11 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
             index.find(name)  # Refuses a name that occurs twice.
             columns[at] = ColumnScan(name, table.notation(at))
 
+    key_parts: dict[int, list[Floats]] = {
+        at: []
+        for at, name in enumerate(table.names)
+        if at == positions.group or names_a_subject(name) or is_named_as_id(name)
+    }
     ids: list[str] = []
     lines = []
     last_rows: list[Row] = []
@@ -50,11 +57,16 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
         _check_rows(table, chunk)
         for at, column in columns.items():
             column.add(chunk.columns[at])
+        for at, parts in key_parts.items():
+            parts.append(cell_keys(chunk.columns[at], table.notation(at)))
         if positions.id is not None:
             ids += [cell_text(cell).strip() for cell in chunk.columns[positions.id]]
         lines.append(np.array(chunk.lines, dtype=np.int64))
         last_rows = chunk.rows
-    scan = TableScan(columns=columns, ids=ids, lines=np.concatenate(lines), unit=table.unit)
+    keys = {at: np.concatenate(parts) for at, parts in key_parts.items()}
+    scan = TableScan(
+        columns=columns, keys=keys, ids=ids, lines=np.concatenate(lines), unit=table.unit
+    )
 
     # A totals row would pass for a record, and its caption for a class.
     if column_name := _captioned_as_totals(table, scan, last_rows) or _summed_in_last_row(scan):

@@ -89,7 +89,9 @@ function digits({ prediction, interval: [low, high] }) {
 function intervalInWords({ coverage }, result) {
   const [low, high] = result.interval;
   if (low === null || high === null)
-    return "There were too few training rows to put an interval around this value.";
+    return result.warnings.some(({ code }) => code === "extrapolated")
+      ? "This case is too far from the training data to put an interval around its value."
+      : "There were too few training rows to put an interval around this value.";
   return [
     make(
       "b",

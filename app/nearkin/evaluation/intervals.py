@@ -1,0 +1,76 @@
+"""95% intervals on scores, in which the rows of one group do not count as independent.
+
+Each score is, to first order, a mean of one term for each row. Its variance then comes from the
+terms' sums by group (Liang and Zeger, 1986), and Student's t allows for having few groups.
+"""
+
+import math
+
+import numpy as np
+from scipy.stats import rankdata, t
+
+from nearkin.arrays import Flags, Floats, Ints
+
+_Z_95 = 1.959964
+
+
+def wilson_interval(share: float, trials: float) -> list[float]:
+    """The score interval for a proportion (Wilson, 1927)."""
+    padding = _Z_95**2 / trials
+    middle = (share + padding / 2) / (1 + padding)
+    half = math.sqrt(padding * share * (1 - share) + padding**2 / 4) / (1 + padding)
+    return [middle - half if share > 0 else 0.0, middle + half if share < 1 else 1.0]
+
+
+def share_interval(hits: Flags, groups: Ints) -> list[float]:
+    """Wilson's, on the number of independent rows that these are worth (Korn and Graubard)."""
+    share = float(hits.mean())
+    count = len(np.unique(groups))
+    if count == len(hits):
+        return wilson_interval(share, count)
+    worth = _worth(share, _margin((hits - share) / len(hits), groups), otherwise=count)
+    return wilson_interval(share, min(worth, len(hits)))
+
+
+def auc_interval(scores: Floats, is_positive: Flags, groups: Ints) -> list[float]:
+    """DeLong's variance by group (Obuchowski, 1997), in Wilson's form to stay within 0 and 1."""
+    positives = int(is_positive.sum())
+    negatives = len(scores) - positives
+    # How many of the other class each row outranks.
+    outranked = rankdata(scores)
+    for side in is_positive, ~is_positive:
+        outranked[side] -= rankdata(scores[side])
+    placements = np.where(is_positive, outranked / negatives, 1 - outranked / positives)
+    area = float(placements[is_positive].mean())
+    terms = (placements - area) / np.where(is_positive, positives, negatives)
+    rarer = min(len(np.unique(groups[side])) for side in (is_positive, ~is_positive))
+    return wilson_interval(area, _worth(area, _margin(terms, groups), otherwise=rarer))
+
+
+def ratio_interval(above: Floats, below: Floats, groups: Ints) -> list[float] | None:
+    """For the ratio of two means that are not negative. It is symmetric in the logarithm."""
+    if not below.any():
+        return None
+    if not above.any():
+        return [0.0, 0.0]
+    ratio = float(above.mean() / below.mean())
+    margin = _margin(above / above.sum() - below / below.sum(), groups)
+    return None if margin is None else [ratio / math.exp(margin), ratio * math.exp(margin)]
+
+
+def _margin(terms: Floats, groups: Ints) -> float | None:
+    """Half the width of the interval on the terms' sum. One group cannot tell."""
+    _, group_of_row = np.unique(groups, return_inverse=True)
+    sums = np.bincount(group_of_row, terms)
+    count = len(sums)
+    if count < 2:
+        return None
+    variance = (sums**2).sum() * count / (count - 1)
+    return float(t.ppf(0.975, count - 1) * math.sqrt(variance))
+
+
+def _worth(share: float, margin: float | None, otherwise: int) -> float:
+    """The number of independent trials that would give this margin."""
+    if margin is None or margin < 1e-12:
+        return otherwise
+    return share * (1 - share) * (_Z_95 / margin) ** 2

@@ -1,0 +1,96 @@
+"""Choosing the column whose rows stay together in validation."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Floats
+from nearkin.tables.infer import left_out
+from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.kinds import are_whole
+from nearkin.tables.infer.roles import Positions
+from nearkin.tables.infer.scan import TableScan
+from nearkin.tables.infer.subjects import FEWEST_SUBJECTS, lists_subjects, names_a_subject
+
+_FEWEST_NAMED_SUBJECTS = 5
+
+
+class Grouping(NamedTuple):
+    """A column, and a key by row that its subject's rows share."""
+
+    position: int
+    keys: Floats
+
+
+def find_grouping(
+    names: list[str],
+    scan: TableScan,
+    target: ColumnScan,
+    positions: Positions,
+    reasons: dict[int, str],
+) -> Grouping | None:
+    """By its name, else as an identifier that repeats, else by how its rows are laid out.
+
+    `reasons` are why columns are left out. One that the user made a feature is never taken.
+    """
+    spoken_for = {positions.target, *positions.categorical, *positions.numeric}
+    named = [
+        Grouping(at, keys)
+        for at, keys in scan.keys.items()
+        if at not in spoken_for
+        and names_a_subject(names[at])
+        and _may_name_subjects(scan.columns.get(at))
+        and _repeats(keys, _FEWEST_NAMED_SUBJECTS)
+    ]
+    if named:
+        return min(named, key=lambda each: _distinct(each.keys))
+    identifiers = [
+        each
+        for each in _identifiers(scan, positions, reasons)
+        if _repeats(each.keys, FEWEST_SUBJECTS)
+    ]
+    if identifiers:  # A site's id repeats too, but has fewer values than its patients' ids.
+        return max(identifiers, key=lambda each: _distinct(each.keys))
+    for at, column in scan.columns.items():
+        if at in spoken_for or reasons.get(at) == left_out.DATES or not _may_be_listed(column):
+            continue
+        others = (other.keys for other in (target, *scan.columns.values()) if other is not column)
+        if lists_subjects(column.keys, others):
+            return Grouping(at, column.keys)
+    return None
+
+
+def _identifiers(
+    scan: TableScan, positions: Positions, reasons: dict[int, str]
+) -> Iterator[Grouping]:
+    for at, reason in reasons.items():
+        if at in scan.keys and (reason == left_out.IDENTIFIER or at in positions.ignore):
+            yield Grouping(at, scan.keys[at])
+        elif reason == left_out.IDENTIFIER:
+            yield Grouping(at, scan.columns[at].keys)
+
+
+def _may_name_subjects(column: ColumnScan | None) -> bool:
+    """Not if it holds fractions, or a few words such as the subjects of a school."""
+    if column is None:
+        return True
+    if column.is_numeric:
+        return are_whole(column.numbers[np.isfinite(column.numbers)]) and len(column.texts) > 10
+    return len(column.texts) > 10 or all(any(map(str.isdigit, text)) for text in column.texts)
+
+
+def _may_be_listed(column: ColumnScan) -> bool:
+    """Text, or whole numbers that count up. A subject's weight has one run of rows too."""
+    if not column.is_numeric:
+        return True
+    numbers = column.numbers
+    return bool((numbers[1:] >= numbers[:-1]).all()) and are_whole(numbers)
+
+
+def _distinct(keys: Floats) -> int:
+    return len(np.unique(keys[~np.isnan(keys)]))
+
+
+def _repeats(keys: Floats, fewest: int) -> bool:
+    return bool(fewest <= _distinct(keys) < np.count_nonzero(~np.isnan(keys)))

@@ -1,0 +1,67 @@
+"""The column that says which rows are of one subject, such as a patient with several visits."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nearkin.arrays import Floats, Ints, float_array
+from nearkin.schema.cells import Cell, cell_text, spelling_key
+from nearkin.schema.notation import Notation
+
+_SUBJECT = (
+    r"patient|pat|pt|subject|subj|usubj|participant|person|individual|respondent|donor"
+    r"|volunteer|child|infant|animal|mouse|rat"
+)
+_NUMBERING = r"id|identifier|no|nr|num|number|code|key|name|#"
+_SUBJECT_NAME = re.compile(
+    rf"(?:(?:{_NUMBERING})?(?:{_SUBJECT})(?:{_NUMBERING})*|mrn|medicalrecordnumber|ssn|pid)"
+)
+_ONLY_WITH_NUMBERING = {"pat", "pt", "rat"}  # Alone, these also name measurements.
+
+FEWEST_SUBJECTS = 20  # To take a column for subjects that is not named so.
+_LONGEST_MEAN_RUN = 50
+
+
+def names_a_subject(name: str) -> bool:
+    letters = re.sub(r"[^a-z#]", "", name.casefold())
+    return bool(_SUBJECT_NAME.fullmatch(letters)) and letters not in _ONLY_WITH_NUMBERING
+
+
+def cell_keys(cells: Sequence[Cell], notation: Notation) -> Floats:
+    """A number that equal cells share within this process, and that reveals none. NaN for a gap."""
+    known = {
+        cell: math.nan if notation.is_missing(cell) else hash(spelling_key(cell_text(cell))) >> 11
+        for cell in set(cells)
+    }
+    return float_array([known[cell] for cell in cells])
+
+
+def group_numbers(keys: Floats) -> Ints:
+    """Rows with one key get one number. A row without a key is alone."""
+    _, groups = np.unique(keys, return_inverse=True, equal_nan=False)
+    return groups
+
+
+def lists_subjects(keys: Floats, others: Iterable[Floats]) -> bool:
+    """Whether each key has one short run of rows, and the runs look like different subjects.
+
+    They do if some other column holds steady within a run, and then jumps as if to a random row.
+    A table that is merely sorted by a measurement shows no such jumps.
+    """
+    is_start = keys[1:] != keys[:-1]
+    runs = int(is_start.sum()) + 1
+    if runs < FEWEST_SUBJECTS or not 1.5 <= len(keys) / runs <= _LONGEST_MEAN_RUN:
+        return False
+    if runs != len(np.unique(keys, equal_nan=False)):
+        return False
+    shuffle = np.random.default_rng(0).permutation(len(keys))
+    for other in others:
+        ranks = np.searchsorted(np.sort(other), other)
+        steps = np.abs(np.diff(ranks))
+        at_random = np.abs(ranks - ranks[shuffle]).mean()
+        jump = steps[is_start].mean()
+        if jump > at_random / 2 and steps[~is_start].mean() < jump / 4:
+            return True
+    return False

@@ -1,0 +1,117 @@
+"""Rows that are copies of one another, as opposed to rows that are equal by chance.
+
+A copy on the other side of a split would vouch for its original. But in a table of a few
+categories, new records will equal training records too, and validation must let them.
+"""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import binom
+
+from nearkin.arrays import Flags, Floats, Ints
+from nearkin.training.rows import Hashes, mix, value_hashes
+
+_LEAST_SHARE = 0.05  # Fewer copies than this, in the table and twice it in a class, sway no score.
+_MOST_BY_CHANCE = 0.1  # Equal rows are copies if chance explains less than this share of them.
+_LARGEST_SET = 0.1  # Of the table. More equal rows than this are a kind of record.
+_FALSE_ALARM = 0.01
+
+
+def find_copies(values: Floats, outcomes: Floats, classes: int) -> Ints | None:
+    """By row, a number that it shares with its copies alone. None if too few matter."""
+    _, first_rows, set_of_row, sizes = np.unique(
+        record_hashes(values, outcomes), return_index=True, return_inverse=True, return_counts=True
+    )
+    original = first_rows[set_of_row]
+    is_repeat = original != np.arange(len(values))
+    if not _are_many(is_repeat, outcomes, classes):
+        return None
+    by_chance = _equal_by_chance(values)[first_rows]
+    are_copies = (by_chance < _MOST_BY_CHANCE * (sizes - 1)) & (sizes <= _LARGEST_SET * len(values))
+    is_copy = is_repeat & are_copies[set_of_row]
+    if not _are_many(is_copy, outcomes, classes):
+        return None
+    return np.where(is_copy, original, np.arange(len(values)))
+
+
+def joined_groups(*groupings: Ints | None) -> Ints | None:
+    """Rows are in one group if any of these groupings links them, directly or through others."""
+    given = [grouping for grouping in groupings if grouping is not None]
+    if len(given) < 2:
+        return given[0] if given else None
+    leaders = []
+    for grouping in given:
+        _, first_rows, group_of_row = np.unique(grouping, return_index=True, return_inverse=True)
+        leaders.append(first_rows[group_of_row])
+    count = len(given[0])
+    ends = np.tile(np.arange(count), len(given)), np.concatenate(leaders)
+    links = coo_array((np.ones(len(ends[0])), ends), shape=(count, count))
+    _, groups = connected_components(links, directed=False)
+    return np.asarray(groups, np.int64)
+
+
+def training_records(new: Hashes, values: Floats, outcomes: Floats, classes: int) -> Flags:
+    """Which new rows are training rows again. None is, if chance explains those that are equal."""
+    known = record_hashes(values, outcomes)
+    is_equal = np.isin(new, known)
+    if (copies := find_copies(values, outcomes, classes)) is not None:
+        known = known[np.unique(copies)]
+    # A new record equals some training row about as often as one of those equals another.
+    _, sizes = np.unique(known, return_counts=True)
+    chance = sizes[sizes > 1].sum() / len(known)
+    too_many = binom.sf(is_equal.sum() - 1, len(new), chance) < _FALSE_ALARM
+    return is_equal if too_many else np.zeros(len(new), bool)
+
+
+def record_hashes(values: Floats, outcomes: Floats) -> Hashes:
+    """By row. Unlike the hashes that order rows, these are the same in any table."""
+    return _feature_hashes(values) + _cell_hashes(outcomes, position=values.shape[1])
+
+
+def _feature_hashes(values: Floats) -> Hashes:
+    hashes = np.zeros(len(values), np.uint64)
+    for position, column in enumerate(values.T):
+        hashes += _cell_hashes(column, position)
+    return hashes
+
+
+def _cell_hashes(column: Floats, position: int) -> Hashes:
+    return mix(value_hashes(column) + np.uint64(position + 1))
+
+
+def _equal_by_chance(values: Floats) -> Floats:
+    """By row: how many others would be expected to equal it.
+
+    That is the most that either of two guesses gives. The features may be independent. Or some of
+    the rows that differ from it in just one feature might as well have had its value there.
+    """
+    rows = len(values)
+    hashes = _feature_hashes(values)
+    equal = _multiplicity(hashes)
+    independent = np.full(rows, float(rows))
+    from_near_rows = np.zeros(rows)
+    for position, column in enumerate(values.T):
+        cells = _cell_hashes(column, position)
+        with_value = _multiplicity(cells)
+        independent *= (with_value - equal) / np.maximum(rows - equal, 1)
+        near = _multiplicity(hashes - cells) - equal
+        odds = (with_value - equal) / np.maximum(rows - with_value, 1)
+        from_near_rows = np.maximum(from_near_rows, near * odds)
+    expected: Floats = np.maximum(independent, from_near_rows)
+    return expected
+
+
+def _multiplicity(hashes: Hashes) -> Ints:
+    _, inverse, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    return counts[inverse]
+
+
+def _are_many(chosen: Flags, outcomes: Floats, classes: int) -> bool:
+    if chosen.mean() >= _LEAST_SHARE:
+        return True
+    if not classes:
+        return False
+    codes = outcomes.astype(int)
+    by_class = np.bincount(codes, chosen)
+    return bool((by_class >= np.maximum(2 * _LEAST_SHARE * np.bincount(codes), 5)).any())

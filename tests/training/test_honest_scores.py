@@ -1,0 +1,167 @@
+"""What training reports holds for new people: repeated subjects, copies, leaks and ties."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nearkin
+from nearkin.report.render import report_body
+from nearkin.training import folds
+from support import run_cli
+from synthetic import covered, dataset, fit, noisy, predictions
+
+
+@pytest.fixture
+def train(tmp_path):
+    """Trains on a data frame or a file, through the command."""
+
+    def train(table, *options, target="y"):
+        if isinstance(table, pd.DataFrame):
+            table.to_csv(tmp_path / "table.csv", index=False)
+            table = tmp_path / "table.csv"
+        options = "--target", target, "--name", "it", "--models-dir", tmp_path, *options
+        outcome = run_cli("train", table, *options)
+        assert outcome.code == 0, outcome.err
+        return nearkin.load(tmp_path / "it.joblib"), " ".join(outcome.out.split())
+
+    return train
+
+
+def visits(column, subjects):
+    """Four visits each, in no order. The label is a coin toss for each subject."""
+    random = np.random.default_rng(0)
+    values = random.normal(size=(80, 4)).repeat(4, axis=0) + random.normal(0, 0.02, (320, 4))
+    table = pd.DataFrame(values.round(3), columns=list("abcd"))
+    table.insert(0, column, np.repeat(subjects, 4))
+    table["y"] = random.choice(["no", "yes"], 80).repeat(4)
+    return table.sample(frac=1, random_state=0)
+
+
+CODES = [f"ZQ{number:04}" for number in range(80)]
+
+
+@pytest.mark.parametrize(
+    ("column", "subjects"),
+    [("patient_id", CODES), ("patient", CODES), ("subject", range(80)), ("MRN", range(400, 480))],
+)
+def test_a_repeating_identifier_groups_rows_unasked_and_is_not_stored(
+    train, tmp_path, column, subjects
+):
+    model, summary = train(visits(column, subjects))
+    holdout = model.metrics["holdout"]
+    low, high = holdout["accuracy_interval"]
+    assert (model.schema.names, holdout["groups"]) == (list("abcd"), 80)
+    assert low < 0.55
+    assert high - low > 0.18  # 320 independent rows would give 0.11.
+    assert f"'{column}'" in summary
+    assert b"ZQ00" not in (tmp_path / "it.joblib").read_bytes()
+
+
+def test_grouping_can_be_asked_for_and_turned_off(train):
+    model, _ = train(visits("household", CODES), "--group", "household")
+    assert (model.schema.names, model.metrics["holdout"]["groups"]) == (list("abcd"), 80)
+    model, _ = train(visits("patient_id", CODES), "--no-group")
+    assert model.metrics["holdout"]["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("name", ["repeat_visits", "repeat_visits_mrn", "duplicated_rows"])
+def test_coin_toss_labels_score_near_chance(train, shared_cases, name):
+    model, _ = train(shared_cases / f"{name}.csv", target="sick")
+    assert model.metrics["holdout"]["accuracy"] < 0.7
+
+
+def test_repeated_positives_stay_together_and_keep_their_coverage():
+    values, signal = noisy(5000, 0)
+    ill = signal + np.random.default_rng(1).normal(size=5000) > 2.5
+    rows = np.arange(700).repeat(np.where(ill[:700], 5, 1))
+    model = fit(dataset(values[rows], ill[rows]))
+    assert model.metrics["holdout"]["groups"] == 700
+    assert any("copies" in note for note in model.provenance.notes)
+    assert covered(model, values[700:], ill[700:])[ill[700:]].mean() > 0.9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_equal_rows_that_are_natural_are_not_copies_and_ties_keep_the_coverage(seed):
+    random = np.random.default_rng(seed)
+    values = random.integers(0, 2, (6000, 3))
+    ill = random.logistic(size=6000) < (values - 0.5) @ random.normal(0, 2, 3)
+    model = fit(dataset(values[:600], ill[:600]))
+    held = covered(model, values[600:], ill[600:])
+    assert model.metrics["holdout"]["groups"] == 600
+    assert min(held[ill[600:]].mean(), held[~ill[600:]].mean()) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "new", "target"),
+    [("tied_sets", "tied_sets_new", "state"), ("constant_feature", "constant_feature", "y")],
+)
+def test_the_saved_model_keeps_its_coverage_with_tied_scores(
+    train, shared_cases, name, new, target
+):
+    model, _ = train(shared_cases / f"{name}.csv", target=target)
+    table = pd.read_csv(shared_cases / f"{new}.csv")
+    replies = zip(table[target], model.predict(table), strict=True)
+    table["held"] = [label in reply["prediction_set"] for label, reply in replies]
+    assert table.groupby(target)["held"].mean().min() > 0.93
+
+
+@pytest.mark.parametrize("leak", ["number", "category", "gap", "regression"])
+def test_a_leak_is_named_in_the_summary_and_the_report(train, leak):
+    values, signal = noisy(200, 0, features=3)
+    ill = signal > 0.8
+    table = pd.DataFrame(values, columns=list("abc")).assign(y=np.where(ill, "yes", "no"))
+    assert "Likely leak" not in train(table)[1]
+    table["later"] = {
+        "number": ill * 10 + values[:, 2],
+        "category": np.where(ill, "treated", "sent home"),
+        "gap": np.where(ill, values[::-1, 2], np.nan),
+        "regression": signal * 1.2,
+    }[leak]
+    model, summary = train(table.assign(y=signal) if leak == "regression" else table)
+    assert "Likely leak: 'later'" in summary
+    assert "Likely leak" in report_body(model)
+
+
+def test_an_interval_holds_a_negative_prediction_from_a_row_that_was_not_validated(monkeypatch):
+    monkeypatch.setattr(folds, "MAX_VALIDATED", 50)
+    monkeypatch.setattr(folds, "MAX_FOLD", 25)
+    values = np.arange(1000.0)[:, None]
+    model = fit(dataset(values, np.where(values[:, 0] == 7, -50, 1), None), ks=(1,))
+    answer = predictions(model, [[7]])
+    assert answer.bounds[0, 0] <= answer.votes[0, 0] == -50
+
+
+def test_evaluate_counts_training_rows_and_scores_without_them(train, tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(400, 3)).round(3), columns=list("abc"))
+    table["y"] = random.choice(["no", "yes"], 400)
+    model, _ = train(table[:300], "--k", 1)
+
+    def evaluate(part):
+        part.to_csv(tmp_path / "part.csv", index=False)
+        arguments = tmp_path / "it.joblib", tmp_path / "part.csv", "--json", "--extrapolate"
+        return json.loads(run_cli("evaluate", *arguments).out)
+
+    mixed, old = evaluate(table), evaluate(table[:300])
+    assert (mixed["rows"], mixed["in_training"], old["in_training"]) == (100, 300, 300)
+    assert mixed["accuracy"] == evaluate(table[300:])["accuracy"]
+    assert old["accuracy"] == model.metrics["holdout"]["accuracy"] < 0.7
+
+
+@pytest.mark.parametrize(
+    ("counts", "positive"),
+    [
+        ({"0": 10, "1": 30}, "1"),
+        ({"Yes": 30, "No": 10}, "Yes"),
+        ({"benign": 30, "malignant": 10}, "malignant"),
+        ({"negative": 20, "positive": 15, "invalid": 5}, "positive"),
+        ({"red": 20, "white": 15, "rosé": 5}, None),
+    ],
+)
+def test_the_positive_class(train, counts, positive):
+    labels = np.repeat(list(counts), list(counts.values()))
+    model, _ = train(pd.DataFrame({"x": np.random.default_rng(0).normal(size=40), "y": labels}))
+    assert model.metrics["holdout"]["positive"] == positive
+    assert ("Sensitivity" in report_body(model)) == (positive is not None)
