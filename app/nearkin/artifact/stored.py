@@ -1,4 +1,4 @@
-"""The types of the current file format, which mapping.py turns into those in memory and back.
+"""The types of the current file format, which mapping/ turns into those in memory and back.
 
 Once a format is released, any change here needs a new FORMAT_VERSION and a migration. Each field
 means what its namesake in memory does.
