@@ -115,9 +115,13 @@ def evaluate_file(job: Job) -> tuple[Scores, Tally]:
     )
     tally.in_training = int((~is_new).sum())
     if not is_new.any():
-        if model.fitted.validation.holdout is None:
-            raise TableError("Every row is a training record, so there is nothing new to score.")
-        return model.fitted.validation.holdout, tally
+        holdout = model.fitted.validation.holdout
+        if holdout is None or job.options.coverage not in (None, holdout.coverage.target):
+            raise TableError(
+                "Every row is a training record, and the model has no hold-out scores for this "
+                "coverage. Give it new rows."
+            )
+        return holdout, tally
     scorer = Scorer(
         labels=model.target.labels,
         positive=model.fitted.settings.positive,

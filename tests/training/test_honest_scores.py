@@ -9,6 +9,9 @@ import pytest
 import nearkin
 from nearkin.report.render import report_body
 from nearkin.training import folds
+from nearkin.training.leaks import find_leaks
+from nearkin.training.rows import canonical_order
+from nearkin.training.telling_gaps import find_telling_gaps
 from support import run_cli
 from synthetic import covered, dataset, fit, noisy, predictions
 
@@ -44,7 +47,13 @@ CODES = [f"ZQ{number:04}" for number in range(80)]
 
 @pytest.mark.parametrize(
     ("column", "subjects"),
-    [("patient_id", CODES), ("patient", CODES), ("subject", range(80)), ("MRN", range(400, 480))],
+    [
+        ("patient_id", CODES),
+        ("patient", CODES),
+        ("subject", range(80)),
+        ("patient_nbr", range(80)),
+        ("MRN", range(400, 480)),
+    ],
 )
 def test_a_repeating_identifier_groups_rows_unasked_and_is_not_stored(
     train, tmp_path, column, subjects
@@ -165,3 +174,49 @@ def test_the_positive_class(train, counts, positive):
     model, _ = train(pd.DataFrame({"x": np.random.default_rng(0).normal(size=40), "y": labels}))
     assert model.metrics["holdout"]["positive"] == positive
     assert ("Sensitivity" in report_body(model)) == (positive is not None)
+
+
+@pytest.mark.parametrize("youngest", [0, 18])
+def test_a_table_that_is_sorted_by_age_is_not_grouped_by_it(train, youngest):
+    random = np.random.default_rng(0)
+    age = youngest + random.integers(60, size=600)
+    table = pd.DataFrame({"age": age, "x": random.random(600), "y": random.random(600) < 0.5})
+    model, _ = train(table.sort_values(["age", "y"]), "--k", 5)
+    assert (model.provenance.grouped_by, model.schema.names) == (None, ["age", "x"])
+
+
+def test_the_subject_is_not_a_site_nor_a_sample_with_one_duplicate(train):
+    table = visits("case_id", CODES).sort_index()
+    table["site_id"] = [f"H{row // 16}" for row in range(320)]
+    table["sample_id"] = [f"S{row or 1}" for row in range(320)]
+    assert train(table, "--k", 5)[0].provenance.grouped_by == "case_id"
+
+
+def test_a_few_rows_oversampled_to_half_the_table_are_copies_and_no_leak():
+    values = np.random.default_rng(0).normal(size=(200, 4))
+    rows = np.arange(200).repeat(np.where(np.arange(200) < 4, 49, 1))
+    model = fit(dataset(values[rows], rows < 4))
+    assert model.metrics["holdout"]["groups"] == 200
+    assert not any("leak" in note for note in model.provenance.notes)
+
+
+def as_rows(values, outcomes, groups=None):
+    levels = np.zeros(values.shape[1], int)
+    return canonical_order(values * 1.0, outcomes * 1.0, classes=2, levels=levels, groups=groups)
+
+
+def test_noise_in_a_few_categories_is_no_leak_and_few_groups_hide_none():
+    random = np.random.default_rng(0)
+    values, ill = random.integers(2, size=(600, 3)), random.integers(2, size=600)
+    assert find_leaks(as_rows(values, ill)) == []
+    values[:, 1] = ill
+    assert find_leaks(as_rows(values, ill, groups=np.arange(600) % 6)) == [1]
+
+
+def test_a_subjects_accidental_gaps_are_not_telling():
+    found = 0
+    for seed in range(100):
+        gap, ill = np.random.default_rng(seed).random((2, 60)).repeat(5, axis=1) < 0.4
+        values = np.where(gap, np.nan, np.arange(300))[:, None]
+        found += len(find_telling_gaps(as_rows(values, ill, groups=np.arange(300) // 5)))
+    assert found <= 4

@@ -14,7 +14,8 @@ from nearkin.training.rows import Hashes, mix, value_hashes
 
 _LEAST_SHARE = 0.05  # Fewer copies than this, in the table and twice it in a class, sway no score.
 _MOST_BY_CHANCE = 0.1  # Equal rows are copies if chance explains less than this share of them.
-_LARGEST_SET = 0.1  # Of the table. More equal rows than this are a kind of record.
+_LARGEST_SET = 0.1  # Of the table. More equal rows than this are usually a kind of record.
+_MANY_UNIQUE = 0.25
 _FALSE_ALARM = 0.01
 
 
@@ -28,7 +29,10 @@ def find_copies(values: Floats, outcomes: Floats, classes: int) -> Ints | None:
     if not _are_many(is_repeat, outcomes, classes):
         return None
     by_chance = _equal_by_chance(values)[first_rows]
-    are_copies = (by_chance < _MOST_BY_CHANCE * (sizes - 1)) & (sizes <= _LARGEST_SET * len(values))
+    are_copies = by_chance < _MOST_BY_CHANCE * (sizes - 1)
+    are_large = sizes > _LARGEST_SET * len(values)
+    if not _are_oversampled(values[first_rows[are_large]], (sizes == 1).sum() / len(values)):
+        are_copies &= ~are_large
     is_copy = is_repeat & are_copies[set_of_row]
     if not _are_many(is_copy, outcomes, classes):
         return None
@@ -67,6 +71,11 @@ def training_records(new: Hashes, values: Floats, outcomes: Floats, classes: int
 def record_hashes(values: Floats, outcomes: Floats) -> Hashes:
     """By row. Unlike the hashes that order rows, these are the same in any table."""
     return _feature_hashes(values) + _cell_hashes(outcomes, position=values.shape[1])
+
+
+def _are_oversampled(of_large_sets: Floats, unique_share: float) -> bool:
+    """Several large sets among unique rows. One alone is a default record, such as all zeros."""
+    return unique_share >= _MANY_UNIQUE and len(np.unique(_feature_hashes(of_large_sets))) > 1
 
 
 def _feature_hashes(values: Floats) -> Hashes:

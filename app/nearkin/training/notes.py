@@ -29,14 +29,17 @@ def training_notes(fitted: Fitted, copies: Ints | None, leaks: list[int]) -> Ite
             "It rules out no more than a gap by accident would."
         )
     low, high = fitted.ranges.seen.T
-    if constant := _names(names, low == high):
+    is_constant = low == high
+    is_constant[fitted.encoder.telling_gaps] = False
+    if constant := _names(names, is_constant):
         yield f"Constant, so without effect: {constant}."
+    unit = "groups" if fitted.dataset.groups is not None or copies is not None else "rows"
     if fitted.validation.holdout is None:
-        yield "There are too few rows for a hold-out, so the model has no scores to trust."
-    yield from _calibration_notes(fitted)
+        yield f"There are too few {unit} for a hold-out, so the model has no scores to trust."
+    yield from _calibration_notes(fitted, unit)
 
 
-def _calibration_notes(fitted: Fitted) -> Iterator[str]:
+def _calibration_notes(fitted: Fitted, unit: str) -> Iterator[str]:
     calibration = fitted.calibration
     labels = fitted.dataset.target.labels
     unbounded = np.isinf(calibration.thresholds(calibration.coverage))
@@ -44,13 +47,13 @@ def _calibration_notes(fitted: Fitted) -> Iterator[str]:
     needs = f"coverage {calibration.coverage:g} needs {fewest_rows}"
     if labels is None:
         if unbounded.any():
-            yield f"Too few rows were validated ({needs}), so intervals are unbounded."
+            yield f"Too few {unit} were validated ({needs}), so intervals are unbounded."
         return
     if unvalidated := _names(labels, [not len(scores) for scores in calibration.scores]):
         yield f"Too rare to hold out, so cannot be validated: {unvalidated}."
     if always := _names(labels, unbounded):
         yield (
-            f"Always in the prediction set, for too few validated rows ({needs} of a class): "
+            f"Always in the prediction set, for too few validated {unit} ({needs} of a class): "
             f"{always}."
         )
 

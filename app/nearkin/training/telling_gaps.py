@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.stats import chi2, rankdata
 
 from nearkin.arrays import Flags, Floats, Ints
@@ -26,11 +27,14 @@ def find_telling_gaps(rows: Rows) -> Ints:
     if rows.classes:
         freedom = len(np.unique(rows.outcomes)) - 1
         shares = [_share_between(gaps[:, at], rows.class_of_row) for at in features]
+        outcomes = np.eye(rows.classes)[rows.class_of_row]
     else:
         freedom = 1
         ranks = rankdata(rows.outcomes)
         shares = [_share_between(ranks, gaps[:, at].astype(np.int64)) for at in features]
-    chances = chi2.sf(len(rows) * np.array(shares), freedom)
+        outcomes = ranks[:, None]
+    worth = len(rows) / _design_effects(gaps[:, features], outcomes, rows.groups)
+    chances = chi2.sf(worth * np.array(shares), freedom)
     telling: Ints = features[chances < _FALSE_ALARM / len(features)]
     return telling
 
@@ -44,6 +48,21 @@ def rows_with_indicators(rows: Rows, features: Ints) -> Rows:
         levels=np.concatenate([rows.levels, np.full(len(features), 2)]),
         feature_order=np.concatenate([rows.feature_order, added]),
     )
+
+
+def _design_effects(gaps: Flags, outcomes: Floats, groups: Ints) -> Floats:
+    """By feature: how many times the groups inflate the variance of its link with the outcome."""
+    effects = np.ones(gaps.shape[1])
+    _, group_of_row = np.unique(groups, return_inverse=True)
+    if group_of_row.max() + 1 == len(groups):
+        return effects
+    by_group = csr_array((np.ones(len(groups)), (group_of_row, np.arange(len(groups)))))
+    centred = outcomes - outcomes.mean(axis=0)
+    for at, column in enumerate(gaps.T):
+        terms = (column - column.mean())[:, None] * centred
+        terms -= terms.mean(axis=0)
+        effects[at] = ((by_group @ terms) ** 2).sum() / ((terms**2).sum() or 1)
+    return effects.clip(1)
 
 
 def _share_between(numbers: Floats | Flags, codes: Ints) -> float:

@@ -14,6 +14,7 @@ from nearkin.tables.infer.scan import TableScan
 from nearkin.tables.infer.subjects import FEWEST_SUBJECTS, lists_subjects, names_a_subject
 
 _FEWEST_NAMED_SUBJECTS = 5
+_MOSTLY_DISTINCT = 0.9
 
 
 class Grouping(NamedTuple):
@@ -44,14 +45,14 @@ def find_grouping(
         and _repeats(keys, _FEWEST_NAMED_SUBJECTS)
     ]
     if named:
-        return min(named, key=lambda each: _distinct(each.keys))
+        return max(named, key=_likeness)
     identifiers = [
         each
         for each in _identifiers(scan, positions, reasons)
         if _repeats(each.keys, FEWEST_SUBJECTS)
     ]
-    if identifiers:  # A site's id repeats too, but has fewer values than its patients' ids.
-        return max(identifiers, key=lambda each: _distinct(each.keys))
+    if identifiers:
+        return max(identifiers, key=_likeness)
     for at, column in scan.columns.items():
         if at in spoken_for or reasons.get(at) == left_out.DATES or not _may_be_listed(column):
             continue
@@ -76,16 +77,23 @@ def _may_name_subjects(column: ColumnScan | None) -> bool:
     if column is None:
         return True
     if column.is_numeric:
-        return are_whole(column.numbers[np.isfinite(column.numbers)]) and len(column.texts) > 10
+        return are_whole(column.numbers[np.isfinite(column.numbers)])
     return len(column.texts) > 10 or all(any(map(str.isdigit, text)) for text in column.texts)
 
 
 def _may_be_listed(column: ColumnScan) -> bool:
-    """Text, or whole numbers that count up. A subject's weight has one run of rows too."""
+    """Text, or whole numbers that count up as ids do. A weight or an age can have runs too."""
     if not column.is_numeric:
         return True
     numbers = column.numbers
-    return bool((numbers[1:] >= numbers[:-1]).all()) and are_whole(numbers)
+    starts_like_an_id = not 1 < numbers[0] < 100
+    return starts_like_an_id and bool((numbers[1:] >= numbers[:-1]).all()) and are_whole(numbers)
+
+
+def _likeness(grouping: Grouping) -> tuple[bool, int]:
+    """A site has fewer values than its patients. A sample's id has more, but hardly repeats."""
+    distinct = _distinct(grouping.keys)
+    return bool(distinct <= _MOSTLY_DISTINCT * np.isfinite(grouping.keys).sum()), distinct
 
 
 def _distinct(keys: Floats) -> int:

@@ -14,11 +14,11 @@ _SUBJECT = (
     r"patient|pat|pt|subject|subj|usubj|participant|person|individual|respondent|donor"
     r"|volunteer|child|infant|animal|mouse|rat"
 )
-_NUMBERING = r"id|identifier|no|nr|num|number|code|key|name|#"
+_NUMBERING = r"id|identifier|no|nr|nbr|num|number|code|key|name|#"
 _SUBJECT_NAME = re.compile(
     rf"(?:(?:{_NUMBERING})?(?:{_SUBJECT})(?:{_NUMBERING})*|mrn|medicalrecordnumber|ssn|pid)"
 )
-_ONLY_WITH_NUMBERING = {"pat", "pt", "rat"}  # Alone, these also name measurements.
+_ONLY_WITH_NUMBERING = {"pat", "pt", "rat", "child"}  # Alone, these also name measurements.
 
 FEWEST_SUBJECTS = 20  # To take a column for subjects that is not named so.
 _LONGEST_MEAN_RUN = 50
@@ -48,7 +48,7 @@ def lists_subjects(keys: Floats, others: Iterable[Floats]) -> bool:
     """Whether each key has one short run of rows, and the runs look like different subjects.
 
     They do if some other column holds steady within a run, and then jumps as if to a random row.
-    A table that is merely sorted by a measurement shows no such jumps.
+    A table that is merely sorted by measurements shows no such jumps, or all in one direction.
     """
     is_start = keys[1:] != keys[:-1]
     runs = int(is_start.sum()) + 1
@@ -59,9 +59,11 @@ def lists_subjects(keys: Floats, others: Iterable[Floats]) -> bool:
     shuffle = np.random.default_rng(0).permutation(len(keys))
     for other in others:
         ranks = np.searchsorted(np.sort(other), other)
-        steps = np.abs(np.diff(ranks))
+        moves = np.diff(ranks)
+        steps = np.abs(moves)
         at_random = np.abs(ranks - ranks[shuffle]).mean()
         jump = steps[is_start].mean()
-        if jump > at_random / 2 and steps[~is_start].mean() < jump / 4:
+        goes_both_ways = abs(moves[is_start].mean()) < jump / 2
+        if jump > at_random / 2 and goes_both_ways and steps[~is_start].mean() < jump / 4:
             return True
     return False
