@@ -220,3 +220,9 @@ def test_a_subjects_accidental_gaps_are_not_telling():
         values = np.where(gap, np.nan, np.arange(300))[:, None]
         found += len(find_telling_gaps(as_rows(values, ill, groups=np.arange(300) // 5)))
     assert found <= 4
+
+
+def test_codes_in_runs_with_a_visit_count_are_subjects_under_any_name(train):
+    table = visits("cow", CODES).sort_index()[["cow", "y"]]
+    table = table.assign(week=np.arange(320) % 4, y=np.random.default_rng(0).normal(size=320))
+    assert train(table, "--k", 5)[0].provenance.grouped_by == "cow"

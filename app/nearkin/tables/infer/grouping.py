@@ -57,7 +57,7 @@ def find_grouping(
         if at in spoken_for or reasons.get(at) == left_out.DATES or not _may_be_listed(column):
             continue
         others = (other.keys for other in (target, *scan.columns.values()) if other is not column)
-        if lists_subjects(column.keys, others):
+        if lists_subjects(column.keys, others, is_text=not column.is_numeric):
             return Grouping(at, column.keys)
     return None
 

@@ -22,6 +22,7 @@ _ONLY_WITH_NUMBERING = {"pat", "pt", "rat", "child"}  # Alone, these also name m
 
 FEWEST_SUBJECTS = 20  # To take a column for subjects that is not named so.
 _LONGEST_MEAN_RUN = 50
+_NEARLY_ALL = 0.95
 
 
 def names_a_subject(name: str) -> bool:
@@ -44,11 +45,12 @@ def group_numbers(keys: Floats) -> Ints:
     return groups
 
 
-def lists_subjects(keys: Floats, others: Iterable[Floats]) -> bool:
+def lists_subjects(keys: Floats, others: Iterable[Floats], *, is_text: bool) -> bool:
     """Whether each key has one short run of rows, and the runs look like different subjects.
 
     They do if some other column holds steady within a run, and then jumps as if to a random row.
     A table that is merely sorted by measurements shows no such jumps, or all in one direction.
+    Names are subjects, too, if another column counts through the same few visits in each run.
     """
     is_start = keys[1:] != keys[:-1]
     runs = int(is_start.sum()) + 1
@@ -56,10 +58,14 @@ def lists_subjects(keys: Floats, others: Iterable[Floats]) -> bool:
         return False
     if runs != len(np.unique(keys, equal_nan=False)):
         return False
+    longest_run = np.unique(keys, return_counts=True)[1].max()
     shuffle = np.random.default_rng(0).permutation(len(keys))
     for other in others:
         ranks = np.searchsorted(np.sort(other), other)
         moves = np.diff(ranks)
+        rises = (moves[~is_start] > 0).mean() >= _NEARLY_ALL
+        if is_text and rises and len(np.unique(ranks)) <= 2 * longest_run:
+            return True
         steps = np.abs(moves)
         at_random = np.abs(ranks - ranks[shuffle]).mean()
         jump = steps[is_start].mean()
