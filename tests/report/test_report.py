@@ -38,8 +38,8 @@ def test_the_page_reports_the_scores_of_metrics(visit, draw_all, server):
         expect(page.locator(".tile").first).to_contain_text(
             f"{holdout['accuracy']:.1%} 95% interval {low:.1%} to {high:.1%}"
         )
-        expect(page.locator("#result .lead")).to_contain_text("fitted without those rows")
-        expect(page.locator("#result .lead")).to_contain_text("refitted on all 699 rows")
+        expect(page.locator("#result .lead")).to_contain_text("chosen and fitted without it")
+        expect(page.locator("#result .lead")).to_contain_text("fitted on all 699 rows")
         expect(page.get_by_role("img", name="Class balance").locator(".bartext")).to_have_text(
             ["458 (65.5%)", "241 (34.5%)"]
         )

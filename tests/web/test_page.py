@@ -110,7 +110,7 @@ def test_errors_and_warnings_stand_beside_their_fields(visit, server):
         assert shown.split()[0] == f"{answer['prediction']:.0f}"
         assert "too far from the training data to put an interval" in shown
 
-        submit(page, {"age": "61"})
+        submit(page, {"age": "61", "smoker": "no"})
         answer = server.client.post("/models/costs/predict", json=record | {"age": 61}).json()
         expect(page.locator("#certainty")).to_contain_text("Likely between")
         shown = page.locator("#answer").inner_text().replace(",", "")

@@ -18,6 +18,7 @@ Distance = Literal["euclidean", "manhattan", "hamming", "learned"]
 DISTANCES: tuple[Distance, ...] = get_args(Distance)
 
 NO_CODE = -1  # It differs from every category, so its axis ranks no record above another.
+_NO_TRAINING_CODE = -2  # And from this, since two gaps are no likeness.
 
 _BLOCK_ROWS = 4096  # The auxiliary model's working memory is many times that of the points.
 
@@ -82,8 +83,11 @@ class Encoder:
     def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
         if self.plain_training_fill:
             values = np.where(np.isnan(values), self.imputer.fill, values)
+        points = self.points(values)
+        codes = points[:, points.shape[1] - len(self._coded_features) :]
+        codes[codes == NO_CODE] = _NO_TRAINING_CODE
         return build_index(
-            self.points(values),
+            points,
             mismatch=self.mismatch,
             squared=self.distance == "euclidean",
             outcomes=outcomes,
