@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 
 import joblib
+import numpy as np
+import pandas as pd
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
@@ -108,6 +110,20 @@ def growing(folder):
     print(f"| Predicting 100,000 rows | {cost(small)} | | |")
 
 
+def many_classes(folder):
+    random = np.random.default_rng(0)
+    measured = []
+    for classes in 2, 900:
+        labels = random.permutation(np.arange(9000) % classes)
+        values = random.normal(size=(classes, 10))[labels] + random.normal(size=(9000, 10))
+        table = pd.DataFrame(values.round(3)).add_prefix("x")
+        table.assign(outcome=[f"c{each}" for each in labels]).to_csv(folder / "c.csv", index=False)
+        measured.append(timed(folder, *NEARKIN, "train", "c.csv", "--target", "outcome"))
+    two, many = measured
+    growth = f"{many[0] / two[0]:.1f}x the time"
+    print(f"| Training on 9,000 rows, 900 classes | {cost(many)} | 2: {cost(two)} | {growth} |")
+
+
 def cost(measured):
     return "{:.1f} s, {:,.0f} MB".format(*measured)
 
@@ -115,6 +131,6 @@ def cost(measured):
 if __name__ == "__main__":
     print("| Work | nearkin | Beside | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for part in choosing, growing:
+        for part in choosing, growing, many_classes:
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part(Path(scratch))

@@ -122,3 +122,15 @@ def mixed_table(rows=300, seed=0):
         }
     )
     return table.assign(cost=(5000 + 1000 * risk).round(2))
+
+
+def accounted_for(found):
+    """The probabilities, or the value, that a reply of /neighbors adds up to."""
+    listed = found["neighbors"]
+    if "prior" not in found:
+        return sum(each["weight"] * each["adjusted"] for each in listed)
+    share = found["prior"]["share"]
+    totals = {label: share * each for label, each in found["prior"]["probabilities"].items()}
+    for each in listed:
+        totals[each["label"]] += (1 - share) * each["weight"]
+    return totals

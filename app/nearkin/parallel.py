@@ -36,7 +36,7 @@ class Workers:
             backend = joblib.parallel_config("dask", scatter=[shared])
         else:
             backend = joblib.parallel_config("threading")
-        with backend, joblib.Parallel(self.jobs, batch_size=1) as parallel:
+        with backend, joblib.Parallel(self.jobs, batch_size=1, return_as="generator") as parallel:
             while some := list(islice(tasks, 5 * self.jobs)):
                 yield from parallel(joblib.delayed(_run)(function, shared, task) for task in some)
 

@@ -95,10 +95,10 @@ def test_hamming_cross_validation_equals_an_independent_computation(shared_data,
     with workers() as pool:
         selection = select(rows, config, pool)
 
-    for fold, held in enumerate(selection.plan.first_repeat):
+    for fold, held in enumerate(selection.folds):
         known, labels = np.delete(rows.values, held, axis=0), np.delete(rows.outcomes, held)
         queries = rows.values[held]
         for at, k in enumerate(ks):
             votes = np.array([hamming_vote(known, labels, query, k, classes) for query in queries])
             brier = ((votes - np.eye(classes)[rows.outcomes[held].astype(int)]) ** 2).sum()
-            assert selection.losses[fold, 0, 0, at] == pytest.approx(brier)
+            assert selection.losses[fold, 0, 0, 0, at] == pytest.approx(brier)

@@ -19,6 +19,7 @@ def _from_format_1(document: Document) -> Document:
         "encoder": _encoder(old["encoder"]),
         "k": old["k"],
         "weighting": old["weights"],
+        "reliance": 0.0,
         "seen_ranges": old["ranges"]["seen"],
         "usual_ranges": old["ranges"]["seen"],
         "plausible_ranges": old["ranges"]["plausible"],
@@ -101,16 +102,20 @@ def _learned_metric(guide: Document) -> Document:
             "segments": guide["bends"],
         },
         "feature_weights": guide["weights"],
-        "auxiliary_model": {
-            "landmarks": guide["landmarks"],
-            "kernel_weights": guide["reach"],
-            "numeric_coefficients": guide["on_numbers"],
-            "landmark_coefficients": guide["on_landmarks"],
-            "category_coefficients": _part(guide["on_levels"], slice(-1)),
-            "category_starts": guide["level_starts"],
-            "intercepts": _part(guide["on_levels"], -1),
-        },
+        "auxiliary_model": {"smooth": _smooth_model(guide), "trees": None, "outcome_scale": 1.0},
         "projection": guide["mixing"],
+    }
+
+
+def _smooth_model(guide: Document) -> Document:
+    return {
+        "landmarks": guide["landmarks"],
+        "kernel_weights": guide["reach"],
+        "numeric_coefficients": guide["on_numbers"],
+        "landmark_coefficients": guide["on_landmarks"],
+        "category_coefficients": _part(guide["on_levels"], slice(-1)),
+        "category_starts": guide["level_starts"],
+        "intercepts": _part(guide["on_levels"], -1),
     }
 
 

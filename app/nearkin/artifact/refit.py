@@ -54,14 +54,7 @@ def _calibrate_gaps(
 
     parts = []
     for held in folds:
-        predictor = Predictor(
-            encoder,
-            np.delete(values, held, axis=0),
-            np.delete(outcomes, held),
-            classes=classes,
-            k=fitted.k,
-            weighting=fitted.weighting,
-        )
+        predictor = Predictor(encoder, values, outcomes, classes, fitted.rule, held)
         parts.append(run_trials(predictor, values, outcomes, held, plan))
     trials = concatenate(parts)
     return calibrate_gaps(

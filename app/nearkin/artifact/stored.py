@@ -57,7 +57,7 @@ class QuantileTransform(Struct, kw_only=True):
     segments: Array
 
 
-class AuxiliaryModel(Struct, kw_only=True):
+class SmoothModel(Struct, kw_only=True):
     landmarks: Array
     kernel_weights: Array
     numeric_coefficients: Array
@@ -65,6 +65,20 @@ class AuxiliaryModel(Struct, kw_only=True):
     category_coefficients: Array
     category_starts: Array
     intercepts: Array
+
+
+class Trees(Struct, kw_only=True):
+    statistics: Array
+    category_starts: Array
+    splits: Array
+    thresholds: Array
+    leaves: Array
+
+
+class AuxiliaryModel(Struct, kw_only=True):
+    smooth: SmoothModel
+    trees: Trees | None
+    outcome_scale: float
 
 
 class LearnedMetric(Struct, kw_only=True):
@@ -122,6 +136,7 @@ class Model(Struct, kw_only=True):
     encoder: Encoder
     k: int
     weighting: Literal["uniform", "distance", "triangular"]
+    reliance: float
     seen_ranges: Array
     usual_ranges: Array
     plausible_ranges: Array

@@ -1,5 +1,6 @@
 """The `nearkin` command. Each imports what it needs when it runs, so that help appears at once."""
 
+import atexit
 import gc
 import io
 import sys
@@ -45,6 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Imports and tables make many objects and next to no garbage. Collecting less often takes
     # `predict` on a million rows from 14.3 s to 12.3.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # The last collection would walk every library, for 0.3 s.
     try:
         app(arguments, prog_name="nearkin")
     except NearkinError as error:

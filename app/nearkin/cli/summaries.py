@@ -6,6 +6,7 @@ from nearkin.cli.display import Terminal
 from nearkin.errors import counted
 from nearkin.evaluation.scores import ClassificationScores, RegressionScores, Scores
 from nearkin.model.fitted import Fitted
+from nearkin.model.prior import prior_share
 from nearkin.schema.dataset import Dataset
 from nearkin.scoring import Tally
 
@@ -39,16 +40,25 @@ def show_data(out: Terminal, fitted: Fitted) -> None:
 def show_choice(out: Terminal, fitted: Fitted) -> None:
     distance = fitted.encoder.distance
     out.line()
-    out.line(f"Model: k = {fitted.k}, {distance} distance, {fitted.weighting} weights.")
+    out.line(f"Model: k = {fitted.rule.k}, {distance} distance, {fitted.rule.weighting} weights.")
+    if fitted.rule.reliance:
+        out.line(_auxiliary_part(fitted))
     if cv := fitted.validation.cv:
-        out.line(
-            f"Cross-validation ({cv.repeats} x {cv.folds} folds): "
-            f"{cv.score} {cv.mean:.4g} +/- {cv.std:.2g}."
-        )
+        out.line(f"Cross-validation ({cv.folds} folds): {cv.score} {cv.mean:.4g} +/- {cv.std:.2g}.")
     if holdout := fitted.validation.holdout:
         title = f"Hold-out scores on {rows_and_groups(holdout)}, each answered without its own fold"
         show_scores(out, title, holdout)
         out.line("The saved model was then refitted on all rows.")
+
+
+def _auxiliary_part(fitted: Fitted) -> str:
+    learned = fitted.encoder.learned
+    trees = learned and learned.auxiliary_model.trees
+    model = f"A smooth model with {len(trees.leaves):,} trees" if trees else "A smooth model"
+    if not fitted.dataset.target.classes:
+        return f"{model} shapes the distance, and adjusts each neighbour's value to the case."
+    share = prior_share(fitted.rule.reliance)
+    return f"{model} shapes the distance, and has {share:.0%} of each probability beside the vote."
 
 
 def show_scores(out: Terminal, title: str, scores: Scores) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import metrics
 
 from nearkin.arrays import Flags, Floats, Ints
-from nearkin.evaluation.intervals import auc_interval, share_interval
+from nearkin.evaluation.intervals import auc_interval, outranked, share_interval
 from nearkin.evaluation.scores import (
     CalibrationBin,
     ClassificationScores,
@@ -68,7 +68,10 @@ def roc_auc(votes: Floats, truth: Ints) -> float | None:
     if len(present) < 2:
         return None
     scored = [1] if votes.shape[1] == 2 else present
-    areas = [metrics.roc_auc_score(truth == each, votes[:, each].round(_DIGITS)) for each in scored]
+    areas = []
+    for each in scored:  # By Mann and Whitney. scikit-learn's takes seconds for many classes.
+        scores = votes[:, each].round(_DIGITS)
+        areas.append(outranked(scores[truth == each], scores[truth != each]).mean())
     return float(np.mean(areas))
 
 

@@ -7,7 +7,7 @@ terms' sums by group (Liang and Zeger, 1986), and Student's t allows for having 
 import math
 
 import numpy as np
-from scipy.stats import rankdata, t
+from scipy.stats import t
 
 from nearkin.arrays import Flags, Floats, Ints
 
@@ -32,15 +32,21 @@ def share_interval(hits: Flags, groups: Ints) -> list[float]:
     return wilson_interval(share, min(worth, len(hits)))
 
 
+def outranked(scores: Floats, others: Floats) -> Floats:
+    """For each score, the share of the others that are lower. A tie counts half."""
+    others = np.sort(others)
+    lower = others.searchsorted(scores, "left")
+    no_higher = others.searchsorted(scores, "right")
+    return (lower + no_higher) / (2 * len(others))
+
+
 def auc_interval(scores: Floats, is_positive: Flags, groups: Ints) -> list[float]:
     """DeLong's variance by group (Obuchowski, 1997), in Wilson's form to stay within 0 and 1."""
     positives = int(is_positive.sum())
     negatives = len(scores) - positives
-    # How many of the other class each row outranks.
-    outranked = rankdata(scores)
-    for side in is_positive, ~is_positive:
-        outranked[side] -= rankdata(scores[side])
-    placements = np.where(is_positive, outranked / negatives, 1 - outranked / positives)
+    placements = np.empty(len(scores))
+    placements[is_positive] = outranked(scores[is_positive], scores[~is_positive])
+    placements[~is_positive] = 1 - outranked(scores[~is_positive], scores[is_positive])
     area = float(placements[is_positive].mean())
     terms = (placements - area) / np.where(is_positive, positives, negatives)
     rarer = min(len(np.unique(groups[side])) for side in (is_positive, ~is_positive))

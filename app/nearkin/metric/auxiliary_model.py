@@ -1,93 +1,23 @@
-"""The auxiliary model: a small smooth model whose logits shape the distance and the sets.
-
-It is linear in the numbers, the categories, and the Nyström features of a point, which are its
-kernel similarities to a few training points (Williams and Seeger, 2001). For regression its one
-"logit" is the standardised prediction.
-"""
+"""The auxiliary model, whose logits shape the distance, the answer and the prediction set."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from nearkin.arrays import Floats, Ints
-from nearkin.jit import VECTORISED_SUMS, kernel
+from nearkin.arrays import Floats
+from nearkin.metric.smooth_model import SmoothModel
+from nearkin.metric.trees import Trees
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuxiliaryModel:
-    """Takes quantile-transformed points."""
+    """The sum of its parts. For regression its one "logit" is the standardised prediction."""
 
-    landmarks: Floats  # (axis, landmark)
-    kernel_weights: Floats  # By axis: its weight in the squared distance to a landmark.
-    numeric_coefficients: Floats  # (logit, numeric axis)
-    landmark_coefficients: Floats  # (logit, landmark)
-    category_coefficients: Floats  # (category, logit), for the categories of all features.
-    category_starts: Ints  # By category axis: its first row in `category_coefficients`.
-    intercepts: Floats  # By logit.
+    smooth: SmoothModel
+    trees: Trees | None = None  # Only where held-out rows showed that they help.
+    outcome_scale: float = 1.0  # For regression: one logit, in the outcome's units.
 
     def logits(self, points: Floats) -> Floats:
-        """(point, logit)"""
-        return _logits(
-            points,
-            self.landmarks,
-            self.kernel_weights,
-            self.numeric_coefficients,
-            self.landmark_coefficients,
-            self.category_coefficients,
-            self.category_starts,
-            self.intercepts,
-        )
-
-
-@kernel(fastmath=VECTORISED_SUMS)
-def nystrom_features(
-    points: Floats, numeric_axes: int, landmarks: Floats, kernel_weights: Floats
-) -> Floats:
-    """(point, landmark): the rational quadratic kernel, (1 + d² / 4)⁻⁴.
-
-    It is close to the Gaussian exp(-d²), and needs no exponential.
-    """
-    features = np.zeros((len(points), landmarks.shape[1]))
-    for row in range(len(points)):
-        for axis in range(len(landmarks)):
-            value = points[row, axis]
-            weight = kernel_weights[axis]
-            if axis < numeric_axes:
-                for landmark in range(landmarks.shape[1]):
-                    delta = value - landmarks[axis, landmark]
-                    features[row, landmark] += weight * delta * delta
-            else:
-                for landmark in range(landmarks.shape[1]):
-                    features[row, landmark] += weight * (value != landmarks[axis, landmark])
-        for landmark in range(landmarks.shape[1]):
-            root = 1 / (1 + features[row, landmark] / 4)
-            features[row, landmark] = (root * root) * (root * root)
-    return features
-
-
-@kernel(fastmath=VECTORISED_SUMS)
-def _logits(
-    points: Floats,
-    landmarks: Floats,
-    kernel_weights: Floats,
-    numeric_coefficients: Floats,
-    landmark_coefficients: Floats,
-    category_coefficients: Floats,
-    category_starts: Ints,
-    intercepts: Floats,
-) -> Floats:
-    numeric_axes = numeric_coefficients.shape[1]
-    features = nystrom_features(points, numeric_axes, landmarks, kernel_weights)
-    logits = np.empty((len(points), len(intercepts)))
-    for row in range(len(points)):
-        for logit in range(len(intercepts)):
-            total = intercepts[logit]
-            for axis in range(numeric_axes):
-                total += points[row, axis] * numeric_coefficients[logit, axis]
-            for landmark in range(features.shape[1]):
-                total += features[row, landmark] * landmark_coefficients[logit, landmark]
-            for axis in range(len(category_starts)):
-                code = int(points[row, numeric_axes + axis])
-                total += category_coefficients[category_starts[axis] + code, logit]
-            logits[row, logit] = total
-    return logits
+        """(point, logit), of quantile-transformed points."""
+        logits = self.smooth.logits(points)
+        if self.trees is not None:
+            logits += self.trees.logits(points)
+        return logits

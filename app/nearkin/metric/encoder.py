@@ -80,12 +80,18 @@ class Encoder:
             points[block] = self.encode(values[block]).points
         return points
 
-    def index(self, values: Floats, outcomes: Floats, classes: int) -> Index:
+    def training_points(self, values: Floats, held: Ints | None = None) -> Floats:
+        """Of all rows but the `held` ones."""
+        if held is not None:
+            values = np.delete(values, held, axis=0)
         if self.plain_training_fill:
             values = np.where(np.isnan(values), self.imputer.fill, values)
         points = self.points(values)
         codes = points[:, points.shape[1] - len(self._coded_features) :]
         codes[codes == NO_CODE] = _NO_TRAINING_CODE
+        return points
+
+    def index(self, points: Floats, outcomes: Floats, classes: int) -> Index:
         return build_index(
             points,
             mismatch=self.mismatch,
@@ -100,6 +106,14 @@ class Encoder:
         if self.learned is None or not self.strength:
             return 0
         return int(self.learned.projection.shape[1])
+
+    @property
+    def outcome_per_axis(self) -> float:
+        """For regression: what one unit of the logit axis is in the outcome's own units."""
+        if self.learned is None or not self.strength:
+            return 0.0
+        per_logit = self.strength * float(self.learned.projection[0, 0])
+        return self.learned.auxiliary_model.outcome_scale / per_logit
 
     @property
     def mismatch(self) -> Floats:

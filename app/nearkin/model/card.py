@@ -75,9 +75,9 @@ def model_card(model: Model) -> ModelCard:
     ]
     return ModelCard(
         **vars(model_summary(model)),
-        k=fitted.k,
+        k=fitted.rule.k,
         distance=fitted.encoder.distance,
-        weights=fitted.weighting,
+        weights=fitted.rule.weighting,
         coverage=fitted.calibration.coverage,
         settings=fitted.settings,
         credit=provenance.credit,

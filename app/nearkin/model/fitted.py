@@ -6,7 +6,7 @@ from nearkin.arrays import Floats
 from nearkin.evaluation.validation import Validation
 from nearkin.metric.encoder import Encoder
 from nearkin.model.conformal import Calibration
-from nearkin.model.voting import Weighting
+from nearkin.model.voting import VotingRule
 from nearkin.schema.dataset import Dataset
 from nearkin.schema.ranges import Ranges
 
@@ -28,8 +28,7 @@ class Fitted:
 
     dataset: Dataset
     encoder: Encoder
-    k: int
-    weighting: Weighting
+    rule: VotingRule
     ranges: Ranges
     calibration: Calibration
     outlier_threshold: float  # Hardly any held-out row had a higher outlier score.

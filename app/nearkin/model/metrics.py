@@ -39,8 +39,8 @@ def metrics_document(fitted: Fitted, name: str, version: str) -> Metrics:
         model=name,
         version=version,
         task=target.task,
-        k=fitted.k,
+        k=fitted.rule.k,
         distance=fitted.encoder.distance,
-        weights=fitted.weighting,
+        weights=fitted.rule.weighting,
         **vars(fitted.validation),
     )

@@ -16,7 +16,7 @@ from nearkin.model.neighbourhood import NeighbourLister
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.predictor import Predictor
 from nearkin.model.replies import Neighbourhood, Refusal, RefusedRow
-from nearkin.model.voting import level_votes, vote_shares
+from nearkin.model.voting import level_votes
 from nearkin.schema.frames import DataFrame, is_frame, read_frame
 from nearkin.schema.parser import RecordParser
 from nearkin.schema.ranges import CheckedRecords, RangeValidator
@@ -60,16 +60,11 @@ class Model:
         self.target = dataset.target
         self.parser = RecordParser(dataset.schema)
         self._validator = RangeValidator(self.features, fitted.ranges, fitted.encoder.telling_gaps)
-        self._lister = NeighbourLister(dataset)
         self._thresholds = fitted.calibration.thresholds(fitted.calibration.coverage)
         self._predictor = Predictor(
-            fitted.encoder,
-            dataset.values,
-            dataset.outcomes,
-            classes=dataset.target.classes,
-            k=fitted.k,
-            weighting=fitted.weighting,
+            fitted.encoder, dataset.values, dataset.outcomes, dataset.target.classes, fitted.rule
         )
+        self._lister = NeighbourLister(dataset, self._predictor.prior_share)
 
     def __repr__(self) -> str:
         return f"<nearkin model '{self.name}' {self.version}>"
@@ -193,22 +188,20 @@ class Model:
     ) -> list[Neighbourhood | RefusedRow]:
         """`neighbors` for records that are already parsed."""
         fitted = self.fitted
-        k = fitted.k if options.k is None else options.k
+        k = fitted.rule.k if options.k is None else options.k
         rows = len(fitted.dataset)
         if not (isinstance(k, int | np.integer) and 1 <= k <= rows):
             raise SettingsError(f"k must be a whole number from 1 to the {rows:,} training rows.")
         checked = self._validator.check(records, options.extrapolate)
-        found, outlier_scores = self._predictor.neighbours_and_outlier_scores(
-            checked.values, max(k, fitted.k)
-        )
-        self._warn_of_outliers(checked, outlier_scores)
+        account = self._predictor.account(checked.values, k)
+        self._warn_of_outliers(checked, account.outlier_scores)
         replies: list[Neighbourhood | RefusedRow] = []
-        for row, shares in enumerate(vote_shares(found, fitted.k, fitted.weighting)):
+        for row in range(len(checked.values)):
             if row in checked.problems:
                 replies.append(RefusedRow(Refusal(checked.problems[row])))
             else:
                 warnings = checked.warnings.get(row, [])
-                replies.append(self._lister.neighbourhood(found, row, k, shares, warnings))
+                replies.append(self._lister.neighbourhood(account, row, k, warnings))
         if checked.warnings:
             self._add_estimates(replies, checked.values)
         return replies

@@ -1,14 +1,15 @@
 """Listing the training records behind an answer."""
 
 from functools import lru_cache, partial
+from itertools import repeat
 
 import msgspec
+from msgspec import UNSET
 
-from nearkin.arrays import Floats
 from nearkin.errors import RecordWarning
-from nearkin.model.replies import Neighbour, Neighbourhood
+from nearkin.model.predictor import Account
+from nearkin.model.replies import Neighbour, Neighbourhood, Prior
 from nearkin.schema.dataset import Dataset
-from nearkin.search.exact import Neighbours
 
 _CACHED_VALUES = 200_000  # Training records are kept as JSON, up to this many values.
 
@@ -16,24 +17,33 @@ _CACHED_VALUES = 200_000  # Training records are kept as JSON, up to this many v
 class NeighbourLister:
     """Turns the rows that a search found into a reply."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, prior_share: float) -> None:
+        self._labels = dataset.target.labels or ()
+        self._prior_share = prior_share
         # Not a cached method: that would be a reference cycle, which keeps a replaced model alive.
         cached_rows = _CACHED_VALUES // len(dataset.schema.features)
         self._describe = lru_cache(cached_rows)(partial(_describe, dataset))
 
     def neighbourhood(
-        self, found: Neighbours, query: int, k: int, shares: Floats, warnings: list[RecordWarning]
+        self, account: Account, query: int, k: int, warnings: list[RecordWarning]
     ) -> Neighbourhood:
-        """The first k rows that were found for one query. `shares` are their shares of the vote."""
+        """The first k rows that were found for one query."""
+        found = account.found
         distances = found.distances[query].tolist()
         described = map(self._describe, found.rows[query, :k].tolist())
         ids, labels, features = zip(*described, strict=True)
-        listed = list(map(Neighbour, ids, distances, labels, shares.tolist(), features))
+        shares = account.shares[query].tolist()
+        adjusted = repeat(UNSET) if account.adjusted is None else account.adjusted[query].tolist()
+        listed = list(map(Neighbour, ids, distances, labels, shares, features, adjusted))
 
         last = distances[k - 1]
         tied = int(found.last_tie[query, -1]) if last == distances[-1] else distances.count(last)
         tied_and_listed = k - distances.index(last)
-        return Neighbourhood(listed, tied - tied_and_listed, warnings)
+        reply = Neighbourhood(listed, tied - tied_and_listed, warnings)
+        if account.priors is not None:
+            probabilities = dict(zip(self._labels, account.priors[query].tolist(), strict=True))
+            reply.prior = Prior(self._prior_share, probabilities)
+        return reply
 
 
 def _describe(dataset: Dataset, row: int) -> tuple[str, str | float, msgspec.Raw]:

@@ -11,7 +11,8 @@ from nearkin.arrays import Flags, Floats, Ints
 from nearkin.jit import kernel
 from nearkin.metric.encoder import NO_CODE, Encoder
 from nearkin.model.conformal import conformity_scores
-from nearkin.model.voting import Weighting, vote
+from nearkin.model.prior import prior_probabilities, prior_share, with_prior
+from nearkin.model.voting import VotingRule, vote, vote_shares
 from nearkin.search.exact import Neighbours, search
 
 BLOCK_ROWS = 1024  # Queries at a time, which bounds the working memory.
@@ -39,35 +40,49 @@ class Estimates(NamedTuple):
         return self.conformity[np.arange(len(truth)), truth.astype(int)], np.zeros(len(truth))
 
 
+class Account(NamedTuple):
+    """How the answers to some records follow from the training rows that are listed for each."""
+
+    found: Neighbours
+    shares: Floats  # (record, listed row): of the vote.
+    priors: Floats | None  # (record, class), for classification.
+    adjusted: Floats | None  # (record, listed row), for regression.
+    outlier_scores: Floats
+
+
 Columns = TypeVar("Columns", bound=tuple[Any, ...])  # A named tuple of arrays of one length.
 
 
 class Predictor:
-    """A kNN model over some training rows. `classes` is 0 for regression."""
+    """A kNN model over training rows, less any that are `held` out. Regression has 0 `classes`."""
 
     def __init__(
         self,
         encoder: Encoder,
         values: Floats,
         outcomes: Floats,
-        *,
         classes: int,
-        k: int,
-        weighting: Weighting,
+        rule: VotingRule,
+        held: Ints | None = None,
     ) -> None:
+        if held is not None:
+            outcomes = np.delete(outcomes, held)
         self._encoder = encoder
-        self._outcomes = outcomes
         self._classes = classes
-        self._k = min(k, len(values))  # A fold may have fewer rows than the k that was asked for.
+        self._k = min(rule.k, len(outcomes))  # A fold may have fewer rows than were asked for.
         self._ks = np.array([self._k])
-        self._weighting = weighting
+        self._weighting = rule.weighting
         self._unit = encoder.unit
-        self._index = index = encoder.index(values, outcomes, classes)
+        self.prior_share = prior_share(rule.reliance) if classes else 0.0
+        self._adjustment = 0.0 if classes else rule.reliance * encoder.outcome_per_axis
+        self._outcome_range = outcomes.min(), outcomes.max()
 
-        rows_per_point = np.diff(index.starts[:, 0])
-        logit_axes = index.points[:, : encoder.logit_axes]
-        self._logit_axes = np.empty((len(values), encoder.logit_axes))
-        self._logit_axes[index.rows] = logit_axes.repeat(rows_per_point, axis=0)
+        points = encoder.training_points(values, held)
+        self._logit_axes = points[:, : encoder.logit_axes].copy()
+        self._outcomes = outcomes
+        if self._adjustment:  # Each row's own side of it. The case's side follows the vote.
+            self._outcomes = outcomes - self._adjustment * points[:, 0]
+        self._index = encoder.index(points, self._outcomes, classes)
 
     def estimate(self, values: Floats, jobs: int = 1, *, accidental: bool = False) -> Estimates:
         """With `accidental`, gaps are taken to say nothing about the outcome."""
@@ -75,17 +90,20 @@ class Predictor:
             return _in_blocks(partial(self.estimate, accidental=accidental), values, jobs)
         points, logits, information_lost = self._encoder.encode(values, accidental=accidental)
         found = search(self._index, points, self._k)
-        votes, winners = vote(found, self._outcomes, self._classes, self._ks, self._weighting)
-        votes = votes[:, 0]
+        votes, winners = self._vote(found)
         conformity = scatter = np.empty((len(values), 0))
         if not self._classes:
-            deviations = np.abs(self._outcomes[found.rows] - votes)
+            deviations = np.abs(self._outcomes[found.rows] - votes[:, 0])
             scatter = deviations.sum(axis=1, keepdims=True) / self._k
+            votes = votes + self._shifts(points, votes)
         elif logits is not None:
-            conformity = conformity_scores(votes, logits)
+            conformity = conformity_scores(votes[:, 0], logits)
+            if self.prior_share:
+                priors = prior_probabilities(logits)
+                votes, winners = with_prior(votes, winners, priors, self.prior_share)
         outlier_scores = self._outlier_scores(points, found)
         return Estimates(
-            votes, winners[:, 0], conformity, scatter, outlier_scores, information_lost
+            votes[:, 0], winners[:, 0], conformity, scatter, outlier_scores, information_lost
         )
 
     def as_accidental(self, values: Floats, estimates: Estimates) -> Estimates:
@@ -103,11 +121,29 @@ class Predictor:
             return _in_blocks(lambda block: self.neighbours(block, k), values, jobs)
         return search(self._index, self._encoder.encode(values).points, k)
 
-    def neighbours_and_outlier_scores(self, values: Floats, k: int) -> tuple[Neighbours, Floats]:
-        """`k` is at least the model's own."""
-        points = self._encoder.points(values)
-        found = search(self._index, points, k)
-        return found, self._outlier_scores(points, found)
+    def account(self, values: Floats, k: int) -> Account:
+        """For the k nearest rows, or as many as vote if that is more."""
+        points, logits, _ = self._encoder.encode(values)
+        found = search(self._index, points, max(k, self._k))
+        priors = adjusted = None
+        if not self._classes:
+            votes, _ = self._vote(found)
+            adjusted = self._outcomes[found.rows] + self._shifts(points, votes)[:, 0]
+        elif logits is not None:
+            priors = prior_probabilities(logits)
+        shares = vote_shares(found, self._k, self._weighting)
+        return Account(found, shares, priors, adjusted, self._outlier_scores(points, found))
+
+    def _vote(self, found: Neighbours) -> tuple[Floats, Ints]:
+        return vote(found, self._outcomes, self._classes, self._ks, self._weighting)
+
+    def _shifts(self, points: Floats, votes: Floats) -> Floats:
+        """The case's side of the adjustment, as far as its answer stays among the outcomes seen."""
+        if not self._adjustment:
+            return np.zeros(votes.shape)
+        low, high = self._outcome_range
+        shifts: Floats = (self._adjustment * points[:, :1, None]).clip(low - votes, high - votes)
+        return shifts
 
     def _outlier_scores(self, points: Floats, found: Neighbours) -> Floats:
         """How far each record is from the closest of its first neighbours, by its features alone.

@@ -5,12 +5,13 @@ These are msgspec structs, which are several times faster to make and to write t
 
 from typing import Annotated
 
-from msgspec import Meta, Raw, Struct
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from nearkin.errors import Problem, RecordWarning
 
 Probabilities = Annotated[
-    dict[str, float], Meta(description="Each label's share of the neighbours' vote.")
+    dict[str, float],
+    Meta(description="Each label's share of the neighbours' vote, mixed with the prior."),
 ]
 Interval = Annotated[
     list[float | None],
@@ -56,6 +57,10 @@ class RefusedRow(Struct):
 
 
 _VALUES = {"additionalProperties": {"type": ["number", "string", "null"]}}
+_ADJUSTED = Meta(
+    description="For regression: its value, moved by how it differs from the case. "
+    "The prediction is the weighted mean of these."
+)
 
 
 class Neighbour(Struct, gc=False):
@@ -67,6 +72,14 @@ class Neighbour(Struct, gc=False):
     weight: Annotated[float, Meta(description="Its share of the vote that /predict holds.")]
     # Raw, so that each record is written as JSON once and reused.
     features: Annotated[Raw, Meta(extra_json_schema={"type": "object", **_VALUES})]
+    adjusted: Annotated[float, _ADJUSTED] | UnsetType = UNSET
+
+
+class Prior(Struct, gc=False):
+    """The auxiliary model's part in the probabilities. The records' vote has the rest."""
+
+    share: Annotated[float, Meta(ge=0, le=0.5)]
+    probabilities: dict[str, float]
 
 
 class Neighbourhood(Struct, omit_defaults=True):
@@ -75,6 +88,7 @@ class Neighbourhood(Struct, omit_defaults=True):
     neighbors: list[Neighbour]
     more_tied: Annotated[int, Meta(description="Unlisted records at the last distance.")]
     warnings: list[RecordWarning]
+    prior: Annotated[Prior, Meta(description="For classification.")] | UnsetType = UNSET
     estimated: Annotated[
         dict[str, float],
         Meta(description="The numbers that stood in for gaps in the search. Absent if none did."),

@@ -8,7 +8,7 @@ whose neighbours are nearer. With d₁ the nearest distance, a row at distance d
     triangular   1 - (d - d₁) / ((dₖ - d₁)(1 + 1/k)), which is zero one average step past the k-th
 """
 
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -22,6 +22,14 @@ WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 _UNIFORM, _DISTANCE, _TRIANGULAR = range(3)
 # Every weighting is a mix of three sums over rows: of 1, of d - d₁, and of d₁ / d.
 _COUNT, _EXCESS, _INVERSE = range(3)
+
+
+class VotingRule(NamedTuple):
+    """How neighbours become an answer."""
+
+    k: int
+    weighting: Weighting
+    reliance: float = 0.0  # On the auxiliary model. See prior.py.
 
 
 def vote(

@@ -23,7 +23,7 @@ def report_body(model: Model) -> str:
         cv=cv,
         holdout=holdout,
         data=data_figures(fitted.dataset, fitted.settings.positive),
-        choice=cv and choice_figures(cv, fitted.k),
+        choice=cv and choice_figures(cv, fitted.rule.k),
         result=holdout and result_figures(holdout),
         weights=importance_figure(model.schema.names, fitted.importance),
     )

@@ -8,6 +8,7 @@ A point's first axes are numbers, which count by their difference. Its last `len
 are category codes, which count `mismatch[i]` when they differ.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -50,19 +51,21 @@ def build_index(
     numbers = points.shape[1] - len(mismatch)
     first_rows, point_of_row = _distinct(points)
     order = _leaf_order(points, first_rows, mismatch)
-    points = points[first_rows[order]]
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
     point_of_row = position[point_of_row]
+    rows = np.argsort(point_of_row, kind="stable")
+    row_starts = point_of_row[rows].searchsorted(np.arange(len(order) + 1))
+    tallies, tally_starts = _tally(point_of_row, len(order), outcomes, classes)
+    starts = np.column_stack([row_starts, tally_starts])
+    first_rows = first_rows[order]
+    del order, position, point_of_row, row_starts, tally_starts  # Before the points are copied.
 
+    points = points[first_rows]
     centre, zoom = _centre_and_zoom(points[:, :numbers], mismatch)
-    leaves = _by_lane(_as_singles(points, centre, zoom))
+    leaves = _leaves(points, centre, zoom)
     leaf_boxes = _bounding_boxes(leaves, leaves)
     group_boxes = _bounding_boxes(leaf_boxes[:, :, 0], leaf_boxes[:, :, 1])
-
-    rows = np.argsort(point_of_row, kind="stable")
-    row_starts = point_of_row[rows].searchsorted(np.arange(len(points) + 1))
-    tallies, tally_starts = _tally(point_of_row, len(points), outcomes, classes)
     return Index(
         points=points,
         mismatch_costs=mismatch**2 if squared else mismatch.copy(),
@@ -74,7 +77,7 @@ def build_index(
         leaf_boxes=leaf_boxes,
         group_boxes=group_boxes,
         rows=rows,
-        starts=np.column_stack([row_starts, tally_starts]),
+        starts=starts,
         tallies=tallies,
         columns=max(classes, 1),
     )
@@ -135,14 +138,15 @@ def _centre_and_zoom(numbers: Floats, mismatch: Floats) -> tuple[Floats, float]:
     return centre, float(2.0 ** (_LARGEST_EXPONENT - exponent))  # A power of two rounds nothing.
 
 
-def _as_singles(points: Floats, centre: Floats, zoom: float) -> Singles:
-    numbers = len(centre)
-    singles = np.empty(points.shape, np.float32)
-    singles[:, numbers:] = points[:, numbers:]
-    for start in range(0, len(points), _GROUP_POINTS):  # In blocks, to spare a copy of the table.
-        block = slice(start, start + _GROUP_POINTS)
-        singles[block, :numbers] = (points[block, :numbers] - centre) * zoom
-    return singles
+def _leaves(points: Floats, centre: Floats, zoom: float) -> Singles:
+    """In blocks, to spare a copy of the table."""
+    shape = _ceiling_division(len(points), WIDTH), points.shape[1], WIDTH
+    leaves = _aligned_nans(math.prod(shape)).reshape(shape)
+    for start in range(0, len(points), _GROUP_POINTS):
+        block = points[start : start + _GROUP_POINTS].copy()
+        block[:, : len(centre)] = (block[:, : len(centre)] - centre) * zoom
+        leaves[start // WIDTH :][:WIDTH] = _by_lane(block.astype(np.float32))
+    return leaves
 
 
 def _bounding_boxes(lows: Singles, highs: Singles) -> Singles:

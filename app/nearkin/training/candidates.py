@@ -1,21 +1,24 @@
-"""The distances, weightings and k that cross-validation chooses among."""
+"""The distances, weightings, reliances and k that cross-validation chooses among."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearkin.arrays import Ints
+from nearkin.arrays import Flags, Ints
 from nearkin.metric.encoder import DISTANCES, Distance
-from nearkin.model.voting import WEIGHTINGS, Weighting
+from nearkin.model.voting import WEIGHTINGS, VotingRule, Weighting
 from nearkin.training.config import TrainingConfig
 from nearkin.training.rows import Rows
 
 DEFAULT_KS = (*range(1, 40), 45, 52, 60, 70, 85, 100, 125, 150)
-STRENGTHS = (0.7, 5.0, 12.0)
+STRENGTHS = (0.7, 2.5, 8.0)
+RELIANCES = (0.2, 0.6, 1.0)  # Under the learned distance. The others have none.
 
+_MOST_ROWS_COMPARED = 100_000  # Beyond this, an index for each textbook distance costs seconds.
 _FEW_VALUES = 10  # Numbers with no more different values than this may be codes for categories.
 
-GridPoint = tuple[int, int, int]  # Positions among a grid's metrics, weightings and ks.
+# Positions among a grid's metrics, weightings, reliances and ks.
+GridPoint = tuple[int, int, int, int]
 
 
 class MetricCandidate(NamedTuple):
@@ -26,11 +29,10 @@ class MetricCandidate(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """All that cross-validation decides."""
+    """All that cross-validation decides of the search and the vote."""
 
     metric: MetricCandidate
-    weighting: Weighting
-    k: int
+    rule: VotingRule
 
 
 class Grid(NamedTuple):
@@ -38,39 +40,55 @@ class Grid(NamedTuple):
 
     metrics: list[MetricCandidate]
     weightings: list[Weighting]
+    reliances: tuple[float, ...]
     ks: Ints
+    may_win: Flags  # By metric. The others are scored only to compare with.
 
     @classmethod
     def of(cls, rows: Rows, config: TrainingConfig, largest_k: int) -> Self:
-        distances = config.distances or _suitable_distances(rows, config)
+        wanted = config.distances or _default_distances(rows, config)
+        is_small = len(rows) <= _MOST_ROWS_COMPARED
+        compared = _textbook_distances(rows, config) if config.baselines and is_small else []
         metrics = [
             MetricCandidate(distance, strength)
             for distance in DISTANCES
-            if distance in distances
+            if distance in (config.distances or (*wanted, *compared))
             for strength in (STRENGTHS if distance == "learned" else [0.0])
         ]
         weightings = [each for each in WEIGHTINGS if each in (config.weightings or WEIGHTINGS)]
         ks = sorted(set(config.ks or DEFAULT_KS))
-        possible_ks = [k for k in ks if k <= largest_k] or ks[:1]
-        return cls(metrics, weightings, np.array(possible_ks))
+        return cls(
+            metrics=metrics,
+            weightings=weightings,
+            reliances=RELIANCES if "learned" in wanted else (0.0,),
+            ks=np.array([k for k in ks if k <= largest_k] or ks[:1]),
+            may_win=np.array([metric.distance in wanted for metric in metrics]),
+        )
 
     @property
     def shape(self) -> GridPoint:
-        return len(self.metrics), len(self.weightings), len(self.ks)
+        return len(self.metrics), len(self.weightings), len(self.reliances), len(self.ks)
 
     def choice(self, point: GridPoint) -> Choice:
-        metric, weighting, k = point
-        return Choice(self.metrics[metric], self.weightings[weighting], int(self.ks[k]))
+        metric = self.metrics[point[0]]
+        reliance = self.reliances[point[2]] if metric.distance == "learned" else 0.0
+        k = int(self.ks[point[3]])
+        return Choice(metric, VotingRule(k, self.weightings[point[1]], reliance))
 
 
-def _suitable_distances(rows: Rows, config: TrainingConfig) -> list[Distance]:
+def _default_distances(rows: Rows, config: TrainingConfig) -> list[Distance]:
+    """Only the learned distance has a prior, without which a vote can give a class no chance."""
+    if config.scale or rows.levels.all():
+        return ["learned"]
+    return _textbook_distances(rows, config)  # It rescales the numbers, which --no-scale forbids.
+
+
+def _textbook_distances(rows: Rows, config: TrainingConfig) -> list[Distance]:
     if rows.levels.all():
-        return ["hamming", "learned"]  # The other two rank rows just as Hamming does.
+        return ["hamming"]  # The other two rank rows just as it does.
     suitable: list[Distance] = ["euclidean", "manhattan"]
     numeric_columns = rows.sample(1000, seed=0).values.T[rows.levels == 0]
     may_be_codes = all(len(np.unique(column)) <= _FEW_VALUES for column in numeric_columns)
     if may_be_codes and not config.pca:
         suitable.append("hamming")
-    if config.scale:  # The learned distance rescales the features, which --no-scale forbids.
-        suitable.append("learned")
     return suitable

@@ -25,6 +25,7 @@ class TrainingConfig:
     coverage: float | None = None
     positive: str | None = None
     conformal: bool = True  # Prediction sets need the auxiliary model under every distance.
+    baselines: bool = True  # Score the textbook distances too, to compare the default with.
 
     def check(self, rows: Rows) -> None:
         check_coverage(self.coverage)

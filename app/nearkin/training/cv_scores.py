@@ -23,7 +23,7 @@ def classification_cv(selection: Selection, roc_auc: float | None) -> Classifica
 
     def at(point: GridPoint) -> AccuracyAtK:
         return AccuracyAtK(
-            k=selection.grid.choice(point).k,
+            k=selection.grid.choice(point).rule.k,
             accuracy=float(accuracy[point].mean()),
             brier=float(brier[point].mean()),
             std=float(accuracy[point].std()),
@@ -45,7 +45,7 @@ def regression_cv(selection: Selection) -> RegressionCv:
     rmse = np.sqrt(_per_row(selection, selection.losses))
 
     def at(point: GridPoint) -> RmseAtK:
-        k = selection.grid.choice(point).k
+        k = selection.grid.choice(point).rule.k
         return RmseAtK(k=k, rmse=float(rmse[point].mean()), std=float(rmse[point].std()))
 
     return RegressionCv(
@@ -60,35 +60,37 @@ def regression_cv(selection: Selection) -> RegressionCv:
 
 
 def _per_row(selection: Selection, sums: Floats) -> Floats:
-    """As (metric, weighting, k, fold)."""
-    sizes = np.array([len(fold) for fold in selection.plan.folds])
-    means: Floats = np.moveaxis(sums, 0, -1) / sizes
+    """As (metric, weighting, reliance, k, fold)."""
+    means: Floats = np.moveaxis(sums, 0, -1) / selection.sizes
     return means
 
 
 def _summary(selection: Selection, scores: Floats) -> dict[str, Any]:
-    plan = selection.plan
     by_fold = scores[selection.best]
     return {
         "scores": by_fold.tolist(),
         "mean": float(by_fold.mean()),
         "std": float(by_fold.std()),
-        "folds": plan.per_repeat,
-        "repeats": len(plan.folds) // plan.per_repeat,
-        "rows": sum(map(len, plan.first_repeat)),
+        "folds": len(selection.folds),
+        "repeats": 1,
+        "rows": int(selection.sizes.sum()),
     }
 
 
 def _along_k(selection: Selection) -> list[GridPoint]:
-    metric, weighting, _ = selection.best
-    return [(metric, weighting, k) for k in range(len(selection.grid.ks))]
+    metric, weighting, reliance, _ = selection.best
+    return [(metric, weighting, reliance, k) for k in range(len(selection.grid.ks))]
 
 
 def _candidates(selection: Selection) -> list[GridPoint]:
-    """Each metric and weighting at its best k, but the winner at the chosen one."""
-    best_ks = selection.losses.sum(axis=0).argmin(axis=2)
-    best_ks[selection.best[:2]] = selection.best[2]
-    return [(metric, weighting, int(k)) for (metric, weighting), k in np.ndenumerate(best_ks)]
+    """Each metric and weighting at its best reliance and k, but the winner at the chosen ones."""
+    losses = selection.losses.sum(axis=0)
+    points = []
+    for metric, weighting in np.ndindex(losses.shape[:2]):
+        reliance, k = divmod(int(losses[metric, weighting].argmin()), losses.shape[3])
+        is_winner = (metric, weighting) == selection.best[:2]
+        points.append(selection.best if is_winner else (metric, weighting, reliance, k))
+    return points
 
 
 def _settings(selection: Selection, point: GridPoint) -> dict[str, Any]:
@@ -96,6 +98,6 @@ def _settings(selection: Selection, point: GridPoint) -> dict[str, Any]:
     return {
         "distance": choice.metric.distance,
         "strength": choice.metric.strength,
-        "weights": choice.weighting,
+        "weights": choice.rule.weighting,
         "chosen": point == selection.best,
     }

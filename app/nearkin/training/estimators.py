@@ -1,5 +1,6 @@
 """scikit-learn estimators over the same choice, search and vote as the service."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Self
 
@@ -19,6 +20,7 @@ from nearkin.parallel import job_count, workers
 from nearkin.schema.frames import DataFrame, as_array, column_names, is_categorical, is_frame
 from nearkin.schema.records import Schema
 from nearkin.tables.infer.in_memory import infer_feature, read_array, read_columns
+from nearkin.training.blend import Blend
 from nearkin.training.candidates import Grid
 from nearkin.training.config import TrainingConfig
 from nearkin.training.copies import find_copies
@@ -32,14 +34,14 @@ Auto = Literal["auto"]
 _SHARED_DOC = """
 
     Columns may hold numbers, text and gaps. Every column and row is used, and no finite value is
-    refused. With one value each for `k`, `distance` and `weights` there is no cross-validation.
+    refused. With one `k`, one `weights` and one textbook `distance` there is no cross-validation.
 
     Parameters
     ----------
     k : int, sequence of int, or "auto", default "auto"
         The number of neighbours, or the candidates for it.
     distance : {"euclidean", "manhattan", "hamming", "learned"}, a sequence of them, or "auto"
-        Default "auto", which tries those that suit the data.
+        Default "auto", which is "learned", or without `scale` the best of the others.
     weights : {"uniform", "distance", "triangular"}, a sequence of them, or "auto"
         How much each neighbour counts. Default "auto".
     scale : bool, default True
@@ -141,20 +143,16 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         config.check(rows)
         grid = Grid.of(rows, config, largest_k=len(rows))
         with workers(self.n_jobs or 1) as pool:
-            is_settled = grid.shape == (1, 1, 1)
-            choice = grid.choice((0, 0, 0)) if is_settled else select(rows, config, pool).choice
-            preprocessor = FoldPreprocessor.fit(rows, config, [choice.metric])
-        self._predictor = Predictor(
-            preprocessor.encoder(rows, choice.metric, for_sets=False),
-            self._values,
-            outcomes,
-            classes=classes,
-            k=choice.k,
-            weighting=choice.weighting,
-        )
-        self.k_ = choice.k
+            choice, blend = grid.choice((0, 0, 0, 0)), Blend()
+            if math.prod(grid.shape) > 1:
+                selection = select(rows, config, pool)
+                choice, blend = selection.choice, selection.blend
+            preprocessor = FoldPreprocessor.fit(rows, config, [choice.metric], blend)
+        encoder = preprocessor.encoder(rows, choice.metric, for_sets=False)
+        self._predictor = Predictor(encoder, self._values, outcomes, classes, choice.rule)
+        self.k_ = choice.rule.k
         self.distance_ = choice.metric.distance
-        self.weights_ = choice.weighting
+        self.weights_ = choice.rule.weighting
         return self
 
     def _config(self) -> TrainingConfig:
@@ -169,6 +167,7 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
             pca=self.pca,
             seed=seed,
             conformal=False,
+            baselines=False,
         )
 
     def _infer_schema(self, X: Matrix, arrays: list[NDArray[Any]]) -> Schema:
@@ -245,7 +244,7 @@ class NearkinClassifier(ClassifierMixin, _Nearkin):  # type: ignore[misc]
         return self.classes_[winners]
 
     def predict_proba(self, X: Matrix) -> Floats:
-        """Each class's share of the vote, as (n_rows, n_classes) in the order of `classes_`."""
+        """The vote mixed with the prior, as (n_rows, n_classes) in the order of `classes_`."""
         return self._estimate(X).votes
 
 
@@ -259,7 +258,7 @@ class NearkinRegressor(RegressorMixin, _Nearkin):  # type: ignore[misc]
         return self._fit(X, arrays, self._target(y, dtype=np.float64).copy(), classes=0)
 
     def predict(self, X: Matrix) -> Floats:
-        """The weighted mean of each row's neighbours."""
+        """The weighted mean of each row's neighbours, adjusted to it under the learned distance."""
         return self._estimate(X).votes[:, 0]
 
 

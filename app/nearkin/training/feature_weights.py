@@ -17,8 +17,8 @@ from nearkin.training.rows import Rows
 _PRIOR_PRECISION = 5.0  # Of each log weight around the common one, and of that around the start.
 _ITERATIONS = 15
 _LIKELIHOOD_FLOOR = 0.02  # Keeps one hopeless row from steering the weights.
-_MAX_VOTERS = 3000
-_MAX_QUERIES = 1000
+_MAX_VOTERS = 1200
+_MAX_QUERIES = 700
 _MAX_TERMS = 1e8  # Queries x voters x axes, in one step.
 _BARRED = np.float32(1e4)  # A distance at which a row gets no share.
 

@@ -1,42 +1,25 @@
 """Splitting rows into folds, stratified and by group."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from nearkin.arrays import Ints
 from nearkin.training.rows import Rows
 
 NEVER_HELD_OUT = -1
-FOLDS = 10
 MAX_VALIDATED = 20_000  # Larger tables validate a sample of this many rows, in fewer folds.
-MAX_FOLD = 5000
+MAX_FOLD = 10_000
 
-_REPEAT_BELOW = 1000  # Rows. A second shuffle steadies the choice where rows are few.
-
-
-class FoldPlan(NamedTuple):
-    """The rows that each fold holds out, repeat after repeat."""
-
-    folds: list[Ints]
-    per_repeat: int
-
-    @property
-    def first_repeat(self) -> list[Ints]:
-        return self.folds[: self.per_repeat]
+_FEW_ROWS = 1000  # Below this, a fold can spare fewer of them.
+_FOLDS, _FOLDS_IF_FEW = 5, 10
 
 
-def plan_folds(rows: Rows, seed: int) -> FoldPlan:
-    random = np.random.default_rng([seed, 1])
-    parts = max(FOLDS, len(rows) // MAX_FOLD)
-    wanted = FOLDS if len(rows) <= MAX_VALIDATED else round(MAX_VALIDATED * parts / len(rows))
-    folds: list[Ints] = []
-    repeats = 2 if len(rows) < _REPEAT_BELOW else 1
-    for _ in range(repeats):
-        fold_of_row = assign_folds(rows, parts, random)
-        held = [np.flatnonzero(fold_of_row == fold) for fold in range(parts - wanted, parts)]
-        folds += filter(len, held)
-    return FoldPlan(folds, len(folds) // repeats)
+def plan_folds(rows: Rows, seed: int) -> list[Ints]:
+    """The rows that each fold holds out."""
+    parts = _FOLDS_IF_FEW if len(rows) < _FEW_ROWS else max(_FOLDS, len(rows) // MAX_FOLD)
+    wanted = min(parts, round(MAX_VALIDATED * parts / len(rows)))
+    fold_of_row = assign_folds(rows, parts, np.random.default_rng([seed, 1]))
+    held = [np.flatnonzero(fold_of_row == fold) for fold in range(parts - wanted, parts)]
+    return list(filter(len, held))
 
 
 def assign_folds(rows: Rows, folds: int, random: np.random.Generator) -> Ints:

@@ -10,12 +10,13 @@ from nearkin.model.predictor import Estimates, concatenate
 from nearkin.parallel import Workers
 from nearkin.training.candidates import Choice
 from nearkin.training.preprocessor import FoldPreprocessor
+from nearkin.training.progress import Progress, collect
 from nearkin.training.rows import Rows
-from nearkin.training.selection import Progress, Selection, suited
+from nearkin.training.selection import Selection, suited
 
 
 class HeldOut(NamedTuple):
-    """The folds of the first repeat, one after another."""
+    """The folds, one after another."""
 
     rows: Ints
     fold_of_row: Ints
@@ -29,15 +30,13 @@ class HeldOut(NamedTuple):
 def answer_held_out(
     rows: Rows, selection: Selection, plan: TrialPlan, workers: Workers, progress: Progress
 ) -> HeldOut:
-    folds = selection.plan.first_repeat
+    folds = selection.folds
     tasks = [
         (held, selection.preprocessors[at], selection.choice, selection.choice_without(at), plan)
         for at, held in enumerate(folds)
     ]
-    results = []
-    for result in suited(workers, rows, selection.grid).map(_answer_fold, rows, tasks):
-        results.append(result)
-        progress("Calibrating", len(results) / len(tasks))
+    answers = suited(workers, rows, selection.grid).map(_answer_fold, rows, tasks)
+    results = collect(answers, len(tasks), "Calibrating", progress)
     chosen, trials, nested, nested_accidental = zip(*results, strict=True)
     return HeldOut(
         rows=np.concatenate(folds),
@@ -57,13 +56,12 @@ def _answer_fold(
     nested_choice: Choice,
     plan: TrialPlan,
 ) -> tuple[Estimates, Trials, Estimates, Estimates]:
-    training = rows.without(held)
     values = rows.values[held]
-    predictor = preprocessor.predictor(training, choice)
+    predictor = preprocessor.predictor(rows, held, choice)
     chosen = nested = predictor.estimate(values)
     trials = run_trials(predictor, rows.values, rows.outcomes, held, plan)
     if nested_choice != choice:
         del predictor  # Before the next index is built.
-        predictor = preprocessor.predictor(training, nested_choice)
+        predictor = preprocessor.predictor(rows, held, nested_choice)
         nested = predictor.estimate(values)
     return chosen, trials, nested, predictor.as_accidental(values, nested)

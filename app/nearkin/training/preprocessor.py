@@ -1,8 +1,8 @@
 """What all candidates share, fitted once on one set of training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from nearkin.arrays import Ints
 from nearkin.metric.encoder import Encoder, with_indicators
@@ -13,9 +13,11 @@ from nearkin.metric.scaler import Scaler
 from nearkin.model.gaps.factor_model import fit_imputer
 from nearkin.model.gaps.sketch import with_sketch
 from nearkin.model.predictor import Predictor
+from nearkin.training.blend import Blend, Trial
+from nearkin.training.boosting.booster import TrialBooster
 from nearkin.training.candidates import Choice, MetricCandidate
 from nearkin.training.config import TrainingConfig
-from nearkin.training.learned_metric import fit_learned_metric
+from nearkin.training.learned_metric import MetricFitter, with_blend
 from nearkin.training.rows import Rows
 from nearkin.training.scaler import fit_scaler
 from nearkin.training.telling_gaps import find_telling_gaps, rows_with_indicators
@@ -23,34 +25,31 @@ from nearkin.training.telling_gaps import find_telling_gaps, rows_with_indicator
 
 @dataclass(frozen=True)
 class FoldPreprocessor:
-    """Its methods take the rows that it was fitted on, which it does not keep."""
+    """It keeps no rows, so its methods are given them."""
 
     telling_gaps: Ints
     imputer: Imputer
     scaler: Scaler
-    learned: LearnedMetric | None
+    learned: LearnedMetric | None = None
 
     @classmethod
-    def fit(cls, rows: Rows, config: TrainingConfig, metrics: Sequence[MetricCandidate]) -> Self:
-        telling_gaps = find_telling_gaps(rows)
-        rows = rows_with_indicators(rows, telling_gaps)
-        scaler, fill = fit_scaler(rows, scale=config.scale, pca=config.pca)
-        imputer = fit_imputer(rows.values, rows.levels, fill)
-        learned = None
-        for_distance = any(metric.distance == "learned" for metric in metrics)
-        if for_distance or config.conformal:
-            learned = fit_learned_metric(
-                rows, imputer, scaler, weigh_features=for_distance, seed=config.seed
-            )
-            imputer = with_sketch(
-                imputer,
-                rows.values,
-                rows.outcomes,
-                classes=rows.classes,
-                scaler=scaler,
-                learned=learned,
-            )
-        return cls(telling_gaps, imputer, scaler, learned)
+    def fit(
+        cls, rows: Rows, config: TrainingConfig, metrics: Sequence[MetricCandidate], blend: Blend
+    ) -> "FoldPreprocessor":
+        """For the saved model, with the blend that the folds chose."""
+        plain, fitter = _fit_parts(rows, config, metrics)
+        return plain.with_learned(rows, fitter.final(blend)) if fitter else plain
+
+    def with_learned(self, rows: Rows, learned: LearnedMetric) -> Self:
+        imputer = with_sketch(
+            self.imputer,
+            with_indicators(rows.values, self.telling_gaps),
+            rows.outcomes,
+            classes=rows.classes,
+            scaler=self.scaler,
+            learned=learned,
+        )
+        return replace(self, imputer=imputer, learned=learned)
 
     def encoder(self, rows: Rows, metric: MetricCandidate, *, for_sets: bool) -> Encoder:
         """`for_sets` keeps the auxiliary model even where the distance has no use for it."""
@@ -69,12 +68,48 @@ class FoldPreprocessor:
             codebook=codebook,
         )
 
-    def predictor(self, rows: Rows, choice: Choice) -> Predictor:
-        return Predictor(
-            self.encoder(rows, choice.metric, for_sets=True),
-            rows.values,
-            rows.outcomes,
-            classes=rows.classes,
-            k=choice.k,
-            weighting=choice.weighting,
-        )
+    def predictor(self, rows: Rows, held: Ints, choice: Choice) -> Predictor:
+        encoder = self.encoder(rows, choice.metric, for_sets=True)
+        return Predictor(encoder, rows.values, rows.outcomes, rows.classes, choice.rule, held)
+
+
+class FoldDraft(NamedTuple):
+    """A fold's preprocessor, until all folds together have chosen the blend."""
+
+    unblended: FoldPreprocessor
+    trial: Trial | None
+
+    @classmethod
+    def fit(
+        cls, rows: Rows, held: Rows, config: TrainingConfig, metrics: Sequence[MetricCandidate]
+    ) -> Self:
+        plain, fitter = _fit_parts(rows, config, metrics)
+        if fitter is None:
+            return cls(plain, None)
+        trial = fitter.trial(rows_with_indicators(held, plain.telling_gaps))
+        return cls(replace(plain, learned=fitter.unblended), trial)
+
+    @property
+    def booster(self) -> TrialBooster | None:
+        return self.trial.booster if self.trial else None
+
+    def finish(self, rows: Rows, blend: Blend) -> FoldPreprocessor:
+        unblended, trial = self
+        if trial is None or unblended.learned is None:
+            return unblended
+        learned = with_blend(unblended.learned, trial.trees(blend.stages), blend, trial.base)
+        return unblended.with_learned(rows, learned)
+
+
+def _fit_parts(
+    rows: Rows, config: TrainingConfig, metrics: Sequence[MetricCandidate]
+) -> tuple[FoldPreprocessor, MetricFitter | None]:
+    telling_gaps = find_telling_gaps(rows)
+    rows = rows_with_indicators(rows, telling_gaps)
+    scaler, fill = fit_scaler(rows, scale=config.scale, pca=config.pca)
+    imputer = fit_imputer(rows.values, rows.levels, fill)
+    plain = FoldPreprocessor(telling_gaps, imputer, scaler)
+    for_distance = any(metric.distance == "learned" for metric in metrics)
+    if not (for_distance or config.conformal):
+        return plain, None
+    return plain, MetricFitter(rows, imputer, scaler, for_distance=for_distance, seed=config.seed)

@@ -26,9 +26,10 @@ from nearkin.training.leaks import find_leaks
 from nearkin.training.notes import training_notes
 from nearkin.training.positive import positive_label
 from nearkin.training.preprocessor import FoldPreprocessor
+from nearkin.training.progress import Progress, collect, no_progress
 from nearkin.training.ranges import fit_ranges
 from nearkin.training.rows import Rows, canonical_order
-from nearkin.training.selection import Progress, Selection, no_progress, select
+from nearkin.training.selection import Selection, select
 from nearkin.training.validation import no_validation, validation_scores
 
 DEFAULT_COVERAGE = 0.95
@@ -73,7 +74,7 @@ def train(
 
     progress("Fitting on all rows", 0)
     choice = selection.choice
-    preprocessor = FoldPreprocessor.fit(rows, config, selection.grid.metrics)
+    preprocessor = FoldPreprocessor.fit(rows, config, selection.grid.metrics, selection.blend)
     encoder = preprocessor.encoder(rows, choice.metric, for_sets=True)
     measured = _measure(rows, selection, encoder, scorer, config.seed, workers, progress)
     settings = TrainingSettings(
@@ -86,8 +87,7 @@ def train(
     fitted = Fitted(
         dataset=dataset,
         encoder=encoder,
-        k=choice.k,
-        weighting=choice.weighting,
+        rule=choice.rule,
         ranges=fit_ranges(dataset.features, dataset.values),
         calibration=measured.calibration,
         outlier_threshold=measured.outlier_threshold,
@@ -113,7 +113,7 @@ def _measure(
     progress: Progress,
 ) -> _Measured:
     calibration = uncalibrated(rows, scorer.coverage)
-    folds = selection.plan.first_repeat
+    folds = selection.folds
     if not folds:
         return _Measured(calibration, math.inf, no_validation(rows))
     candidates = np.sort(np.concatenate(folds))
@@ -122,12 +122,10 @@ def _measure(
 
     progress("Scoring", 0)
     validated = rows.take(held_out.rows)
-    _, weighting, k = selection.choice
-    saved = Predictor(
-        encoder, rows.values, rows.outcomes, classes=rows.classes, k=k, weighting=weighting
-    )
+    saved = Predictor(encoder, rows.values, rows.outcomes, rows.classes, selection.choice.rule)
     own = saved.estimate(validated.values, workers.jobs)
-    own_trials = [run_trials(saved, rows.values, rows.outcomes, held, plan) for held in folds]
+    by_fold = (run_trials(saved, rows.values, rows.outcomes, held, plan) for held in folds)
+    own_trials = collect(by_fold, len(folds), "Scoring", progress)
     calibration = calibrate(calibration, validated, held_out.chosen, own)
     gaps = calibrate_gaps(
         calibration,

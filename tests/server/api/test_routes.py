@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import nearkin
+from support import accounted_for
 
 MODELS = ["wisconsin", "wdbc", "mixed", "costs"]
 
@@ -65,16 +66,13 @@ def test_neighbors_are_training_records_whose_weights_give_the_probabilities(ser
     record = server.example("wdbc") | {"mean_radius": 15.5, "worst_radius": 17.1}
     found = server.client.post("/models/wdbc/neighbors", json=record).json()
     listed = found["neighbors"]
-    assert list(found) == ["neighbors", "more_tied", "warnings", "model", "version"]
+    assert list(found) == ["neighbors", "more_tied", "warnings", "prior", "model", "version"]
     assert list(listed[0]) == ["id", "distance", "label", "weight", "features"]
     assert (len(listed), found["more_tied"]) == (server.client.get("/models/wdbc").json()["k"], 0)
     assert [each["distance"] for each in listed] == sorted(each["distance"] for each in listed)
-    votes = Counter(benign=0, malignant=0)
-    for each in listed:
-        votes[each["label"]] += each["weight"]
     assert server.client.post("/models/wdbc/predict", json=record).json()[
         "probabilities"
-    ] == pytest.approx(votes)
+    ] == pytest.approx(accounted_for(found))
     (itself,) = server.client.post("/models/wdbc/neighbors?k=1", json=listed[0]["features"]).json()[
         "neighbors"
     ]

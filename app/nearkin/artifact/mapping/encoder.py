@@ -2,7 +2,7 @@
 
 from nearkin.artifact import stored
 from nearkin.artifact.mapping.arrays import load_array, store_array
-from nearkin.metric.auxiliary_model import AuxiliaryModel
+from nearkin.artifact.mapping.auxiliary_model import load_auxiliary_model, store_auxiliary_model
 from nearkin.metric.encoder import Encoder
 from nearkin.metric.hamming import Codebook
 from nearkin.metric.imputer import Imputer
@@ -69,7 +69,6 @@ def _load_scaler(scaler: stored.Scaler) -> Scaler:
 
 def _store_learned(learned: LearnedMetric) -> stored.LearnedMetric:
     transform = learned.quantile_transform
-    auxiliary = learned.auxiliary_model
     return stored.LearnedMetric(
         quantile_transform=stored.QuantileTransform(
             slope=store_array(transform.slope),
@@ -77,22 +76,13 @@ def _store_learned(learned: LearnedMetric) -> stored.LearnedMetric:
             segments=store_array(transform.segments),
         ),
         feature_weights=store_array(learned.feature_weights),
-        auxiliary_model=stored.AuxiliaryModel(
-            landmarks=store_array(auxiliary.landmarks),
-            kernel_weights=store_array(auxiliary.kernel_weights),
-            numeric_coefficients=store_array(auxiliary.numeric_coefficients),
-            landmark_coefficients=store_array(auxiliary.landmark_coefficients),
-            category_coefficients=store_array(auxiliary.category_coefficients),
-            category_starts=store_array(auxiliary.category_starts),
-            intercepts=store_array(auxiliary.intercepts),
-        ),
+        auxiliary_model=store_auxiliary_model(learned.auxiliary_model),
         projection=store_array(learned.projection),
     )
 
 
 def _load_learned(learned: stored.LearnedMetric) -> LearnedMetric:
     transform = learned.quantile_transform
-    auxiliary = learned.auxiliary_model
     return LearnedMetric(
         quantile_transform=QuantileTransform(
             slope=load_array(transform.slope),
@@ -100,15 +90,7 @@ def _load_learned(learned: stored.LearnedMetric) -> LearnedMetric:
             segments=load_array(transform.segments),
         ),
         feature_weights=load_array(learned.feature_weights),
-        auxiliary_model=AuxiliaryModel(
-            landmarks=load_array(auxiliary.landmarks),
-            kernel_weights=load_array(auxiliary.kernel_weights),
-            numeric_coefficients=load_array(auxiliary.numeric_coefficients),
-            landmark_coefficients=load_array(auxiliary.landmark_coefficients),
-            category_coefficients=load_array(auxiliary.category_coefficients),
-            category_starts=load_array(auxiliary.category_starts),
-            intercepts=load_array(auxiliary.intercepts),
-        ),
+        auxiliary_model=load_auxiliary_model(learned.auxiliary_model),
         projection=load_array(learned.projection),
     )
 

@@ -14,6 +14,7 @@ from nearkin.artifact.mapping.dataset import (
 from nearkin.artifact.mapping.encoder import load_encoder, store_encoder
 from nearkin.evaluation.validation import ClassificationValidation, RegressionValidation, Validation
 from nearkin.model.fitted import Fitted, TrainingSettings
+from nearkin.model.voting import VotingRule
 from nearkin.schema.ranges import Ranges
 
 
@@ -21,8 +22,9 @@ def to_stored(fitted: Fitted) -> stored.File:
     model = stored.Model(
         dataset=store_dataset(fitted.dataset),
         encoder=store_encoder(fitted.encoder),
-        k=fitted.k,
-        weighting=fitted.weighting,
+        k=fitted.rule.k,
+        weighting=fitted.rule.weighting,
+        reliance=fitted.rule.reliance,
         seen_ranges=store_array(fitted.ranges.seen),
         usual_ranges=store_array(fitted.ranges.usual),
         plausible_ranges=store_array(fitted.ranges.plausible),
@@ -45,8 +47,7 @@ def from_stored(file: stored.File) -> Fitted:
     return Fitted(
         dataset=load_dataset(model.dataset, load_provenance(file.provenance)),
         encoder=load_encoder(model.encoder),
-        k=model.k,
-        weighting=model.weighting,
+        rule=VotingRule(model.k, model.weighting, model.reliance),
         ranges=Ranges(
             seen=load_array(model.seen_ranges),
             usual=load_array(model.usual_ranges),

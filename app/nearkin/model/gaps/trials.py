@@ -20,6 +20,7 @@ _SINGLE_FEATURES = 12
 _ROWS = 1200  # Shared among the classes, each of which may have at least the next figure.
 _ROWS_OF_A_CLASS = 200
 _MOST_ROWS = 4000
+_MOST_VOTES = 1_000_000  # Rows x classes, since an answer costs more with each class.
 _RANDOM = -1
 
 
@@ -47,8 +48,9 @@ def plan_trials(
 ) -> TrialPlan:
     """`candidates` are the rows that can be held out, in random order."""
     classes = np.unique(class_of_row[candidates])
-    quota = max(_ROWS // max(1, len(classes)), _ROWS_OF_A_CLASS)
-    quota = min(quota, _MOST_ROWS // max(1, len(classes)))
+    count = max(1, len(classes))
+    most_rows = min(_MOST_ROWS, _MOST_VOTES // count)
+    quota = min(max(_ROWS // count, _ROWS_OF_A_CLASS), max(1, most_rows // count))
     tried = np.zeros(len(class_of_row), bool)
     for each in classes:
         tried[candidates[class_of_row[candidates] == each][:quota]] = True

@@ -39,7 +39,7 @@ async def neighbors(request: Request) -> Response:
     service, model = service_and_model(request)
     asked = query_options(request, NeighbourOptions)
     most = service.most_neighbours(model)
-    k = asked.k or min(model.fitted.k, most)
+    k = asked.k or min(model.fitted.rule.k, most)
     if k > most:
         raise Refused(422, f"k may be at most {most:,}.", loc=("query", "k"))
     options = NeighbourOptions(k=k, extrapolate=asked.extrapolate)

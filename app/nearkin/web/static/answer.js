@@ -57,9 +57,9 @@ function probabilities(result) {
   const others =
     rest.length > 1 ? `The other ${count(rest.length)} classes have` : "The other class has";
   return [
-    make("ul", { id: "probabilities", ariaLabel: "Share of the neighbours' vote" }, bars),
+    make("ul", { id: "probabilities", ariaLabel: "Probabilities" }, bars),
     ...(rest.length
-      ? [make("p", { className: "hint" }, `${others} ${percent(restShare)} of the vote.`)]
+      ? [make("p", { className: "hint" }, `${others} ${percent(restShare)} together.`)]
       : []),
   ];
 }

@@ -5,7 +5,9 @@ import { breakable, byId, count, make, number, percent, table } from "./dom.js";
 const MOST_COLUMNS = 200;
 const LARGE_GAP = 0.125; // Of a feature's training range.
 
-export function showNeighbours(card, record, { neighbors, more_tied: tied }, most) {
+export function showNeighbours(card, record, { neighbors, more_tied: tied, prior }, most) {
+  const isAdjusted = neighbors.some(({ label, adjusted = label }) => adjusted !== label);
+  const ifAdjusted = (text) => (isAdjusted ? [text] : []);
   const shown = neighbors.slice(0, most);
   const features = card.features
     .toSorted((a, b) => b.importance - a.importance)
@@ -22,14 +24,19 @@ export function showNeighbours(card, record, { neighbors, more_tied: tied }, mos
     row(
       "chosen",
       "This case",
-      ["", "", ""],
+      ["", ...ifAdjusted(""), "", ""],
       features.map(({ name }) => make("td", {}, written(record[name]))),
     ),
-    ...shown.map(({ id, label, weight, distance, features: values }) =>
+    ...shown.map(({ id, label, adjusted, weight, distance, features: values }) =>
       row(
         weight ? "" : "silent",
         id,
-        [written(label), percent(weight), number(distance, 3)],
+        [
+          written(label),
+          ...ifAdjusted(written(adjusted ?? label)),
+          percent(weight),
+          number(distance, 3),
+        ],
         features.map((feature) => compared(feature, values[feature.name], record[feature.name])),
       ),
     ),
@@ -37,12 +44,13 @@ export function showNeighbours(card, record, { neighbors, more_tied: tied }, mos
   const headings = [
     "Record",
     card.target,
+    ...ifAdjusted("Adjusted to this case"),
     "Vote",
     "Distance",
     ...features.map(({ name }) => name),
   ].map(breakable);
   byId("neighbours").replaceChildren(table(headings, rows));
-  byId("neighbours-summary").textContent = summary(shown, neighbors, tied);
+  byId("neighbours-summary").textContent = summary(shown, neighbors, tied) + beside(prior);
   byId("neighbours-panel").hidden = false;
 }
 
@@ -55,6 +63,12 @@ function summary(shown, all, tied) {
   if (tied && shown.length === all.length)
     return `${carried} The rest goes to ${count(tied)} tied with the last.`;
   return carried;
+}
+
+function beside(prior) {
+  if (!prior?.share) return "";
+  const rest = `a model of all the records has the other ${percent(prior.share)}`;
+  return ` The vote makes up ${percent(1 - prior.share)} of each probability, and ${rest}.`;
 }
 
 function written(value) {

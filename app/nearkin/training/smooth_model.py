@@ -1,26 +1,29 @@
-"""Fitting the auxiliary model: ridge-penalised logistic or linear regression."""
+"""Fitting the smooth model: ridge-penalised logistic or linear regression."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.utils.extmath import safe_sparse_dot
 
 from nearkin.arrays import Floats, Ints
-from nearkin.metric.auxiliary_model import AuxiliaryModel, nystrom_features
+from nearkin.metric.smooth_model import SmoothModel, nystrom_features
 from nearkin.training.feature_weights import standardised
 from nearkin.training.rows import Rows
 
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 64, 256
 _ROWS_PER_LANDMARK = 16
+_MOST_LOGISTIC_CLASSES = 32  # Each of its many steps costs rows x columns x classes.
 _MOST_DENSE_LEVELS = 500  # Beyond this many one-hot columns, a sparse design is faster.
 # Prior standard deviations of the coefficients. A column times its own takes a penalty of 1.
-_NUMERIC_PRIOR, _CATEGORY_PRIOR, _LANDMARK_PRIOR = 0.35, 0.5, 1.5
+_NUMERIC_PRIOR, _CATEGORY_PRIOR, _LANDMARK_PRIOR = 0.35, 0.5, 1.2
+_LEAST_NOISE = 0.05
 
 
-def fit_auxiliary_model(
+def fit_smooth_model(
     rows: Rows, numeric_axes: int, levels: Ints, feature_weights: Floats
-) -> AuxiliaryModel:
+) -> SmoothModel:
     """`rows.values` are transformed points, in random order. `levels` is by category axis."""
     points = rows.values
     count = np.clip(len(rows) // _ROWS_PER_LANDMARK, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
@@ -36,14 +39,15 @@ def fit_auxiliary_model(
     category_starts = np.cumsum(levels) - levels
     columns = points[:, numeric_axes:].astype(np.int64) + category_starts
     design = _with_one_hot(dense, columns, int(levels.sum()))
-    if rows.classes:
+    if rows.classes > _MOST_LOGISTIC_CLASSES:
+        coefficients, intercepts = _fit_discriminant(design, rows.class_of_row, rows.classes)
+    elif rows.classes:
         coefficients, intercepts = fit_logistic(design, rows.outcomes, rows.classes)
     else:
-        ridge = Ridge(alpha=1).fit(design, standardised(rows.outcomes))
-        coefficients, intercepts = ridge.coef_[None], np.array([ridge.intercept_])
+        coefficients, intercepts = _fit_linear(design, standardised(rows.outcomes))
 
     numeric, whitened, category = np.split(coefficients, [numeric_axes, len(means)], axis=1)
-    return AuxiliaryModel(
+    return SmoothModel(
         landmarks=landmarks,
         kernel_weights=kernel_weights,
         numeric_coefficients=np.ascontiguousarray(numeric * _NUMERIC_PRIOR),
@@ -70,6 +74,31 @@ def fit_logistic(design: Any, outcomes: Floats, classes: int) -> tuple[Floats, F
     coefficients[present] = shares[:, None] * fitted.coef_
     intercepts[present] = shares * fitted.intercept_
     return coefficients, intercepts
+
+
+def _fit_discriminant(design: Any, labels: Ints, classes: int) -> tuple[Floats, Floats]:
+    """Linear discriminant analysis: logits of the same form as the logistic fit's, in one solve.
+
+    With class means μ and the covariance Σ within classes, the coefficients are Σ⁻¹μ, and each
+    intercept is log(size) - μᵀΣ⁻¹μ / 2. The ridge on Σ stands for the same prior.
+    """
+    rows = len(labels)
+    sizes = np.bincount(labels, minlength=classes)[:, None]
+    members = sparse.csr_array((np.ones(rows), (labels, np.arange(rows))), (classes, rows))
+    means = safe_sparse_dot(members, design, dense_output=True) / sizes.clip(1)
+    scatter = safe_sparse_dot(design.T, design, dense_output=True) - means.T @ (means * sizes)
+    covariance = (scatter + classes * np.eye(len(scatter))) / rows
+    coefficients = np.linalg.solve(covariance, means.T).T
+    intercepts = np.log(sizes[:, 0].clip(1 / rows)) - (coefficients * means).sum(axis=1) / 2
+    # Only differences between classes mean anything.
+    return coefficients - coefficients.mean(axis=0), intercepts - intercepts.mean()
+
+
+def _fit_linear(design: Any, values: Floats) -> tuple[Floats, Floats]:
+    """Ridge regression. Its penalty is the noise's variance, which a first fit estimates."""
+    errors = Ridge(alpha=1).fit(design, values).predict(design) - values
+    ridge = Ridge(alpha=max(errors.var(), _LEAST_NOISE)).fit(design, values)
+    return ridge.coef_[None], np.array([ridge.intercept_])
 
 
 def _kernel_weights(points: Floats, numeric_axes: int, feature_weights: Floats) -> Floats:

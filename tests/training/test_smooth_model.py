@@ -1,14 +1,15 @@
-"""The fitted auxiliary model, through its kernel, against the mathematics that it stands for."""
+"""The fitted smooth model, through its kernel, against the mathematics that it stands for."""
 
 import numpy as np
 import pytest
 from scipy.linalg import pinvh
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, softmax
 
-from nearkin.training import auxiliary_model
-from nearkin.training.auxiliary_model import fit_auxiliary_model
+from nearkin.training import smooth_model
 from nearkin.training.rows import Rows
+from nearkin.training.smooth_model import fit_smooth_model
 
 ROWS, LANDMARKS, LEVELS = 120, 64, 3
 
@@ -25,7 +26,7 @@ def fitted(classes, outcomes_of):
         feature_order=np.arange(3),
         groups=np.arange(ROWS),
     )
-    return rows, fit_auxiliary_model(rows, 2, np.array([LEVELS]), np.ones(3))
+    return rows, fit_smooth_model(rows, 2, np.array([LEVELS]), np.ones(3))
 
 
 def prior_covariance(points, kernel_weights):
@@ -36,13 +37,13 @@ def prior_covariance(points, kernel_weights):
     kernel = (1 + (squared + kernel_weights[2] * ~same_category) / 4) ** -4
     among_landmarks = pinvh(kernel[:LANDMARKS, :LANDMARKS], atol=1e-6, rtol=0)
     nystrom = kernel[:, :LANDMARKS] @ among_landmarks @ kernel[:LANDMARKS]
-    return 0.35**2 * numbers @ numbers.T + 0.5**2 * same_category + 1.5**2 * nystrom
+    return 0.35**2 * numbers @ numbers.T + 0.5**2 * same_category + 1.2**2 * nystrom
 
 
 @pytest.fixture(params=["dense", "sparse"], autouse=True)
 def design(request, monkeypatch):
     if request.param == "sparse":
-        monkeypatch.setattr(auxiliary_model, "_MOST_DENSE_LEVELS", 0)
+        monkeypatch.setattr(smooth_model, "_MOST_DENSE_LEVELS", 0)
 
 
 @pytest.mark.parametrize("cuts", [[1], [0, 2]], ids=["two classes", "three classes"])
@@ -69,7 +70,9 @@ def test_the_ridge_fit_is_the_mean_of_its_gaussian_process():
     rows, model = fitted(0, lambda signal: signal)
     standardised = (rows.outcomes - rows.outcomes.mean()) / rows.outcomes.std()
     covariance = prior_covariance(rows.values, model.kernel_weights) + 1e6  # A free intercept.
-    expected = covariance @ np.linalg.solve(covariance + np.eye(ROWS), standardised)
+    first = covariance @ np.linalg.solve(covariance + np.eye(ROWS), standardised)
+    noise = np.var(first - standardised) * np.eye(ROWS)
+    expected = covariance @ np.linalg.solve(covariance + noise, standardised)
     assert model.logits(rows.values)[:, 0] == pytest.approx(expected, abs=0.005)
 
 
@@ -77,3 +80,18 @@ def test_the_ridge_fit_is_the_mean_of_its_gaussian_process():
 def test_a_class_that_the_rows_lack_is_unlikely(present):
     rows, model = fitted(3, lambda signal: np.where(signal > 1, present[0], present[-1]))
     assert softmax(model.logits(rows.values), axis=1)[:, 1].max() < 0.01
+
+
+def test_with_many_classes_it_is_the_posterior_of_gaussians_with_one_covariance():
+    random = np.random.default_rng(0)
+    labels = random.permutation(np.arange(330) % 40)
+    points = random.normal(size=(41, 3))[labels] + random.normal(size=(330, 3))
+    coefficients, intercepts = smooth_model._fit_discriminant(points, labels, 41)
+
+    means = np.array([points[labels == each].mean(axis=0) for each in range(40)])
+    within = points - means[labels]
+    precision = np.linalg.inv((within.T @ within + 41 * np.eye(3)) / 330)
+    squares = cdist(points, means, "mahalanobis", VI=precision) ** 2
+    expected = softmax(np.log(np.bincount(labels)) - squares / 2, axis=1)
+    found = softmax(points @ coefficients.T + intercepts, axis=1)
+    assert found[:, :40] == pytest.approx(expected, abs=0.005)
