@@ -10,7 +10,7 @@ from nearkin import NearkinClassifier, NearkinRegressor
 from nearkin.metric.trees import DEPTH
 from nearkin.model.model import Model
 from nearkin.parallel import workers
-from nearkin.training.boosting.booster import Labelled, TrialBooster
+from nearkin.training.boosting.booster import FoldBooster, Labelled
 from nearkin.training.boosting.tree import BINS, LEAVES, STRIDE, grow_tree
 from nearkin.training.config import TrainingConfig
 from nearkin.training.train import train
@@ -59,7 +59,7 @@ def test_the_stored_trees_give_the_logits_that_boosting_reached(classes):
     signal = points[:, 0] * points[:, 1] + (points[:, 2] == 1) + random.normal(size=900)
     outcomes = np.digitize(signal, [0, 1, 2][: classes - 1]) * 1.0 if classes else signal
     rows = Labelled(points, outcomes, np.zeros((900, classes or 1)), np.arange(900))
-    booster = TrialBooster(rows, classes, np.array([3]), seed=0, held=rows)
+    booster = FoldBooster(rows, classes, np.array([3]), seed=0, held=rows)
     booster.grow_to(5)
     assert booster.errors == sorted(booster.errors, reverse=True)
     assert booster._held_outputs == pytest.approx(booster._outputs, abs=1e-4)

@@ -16,7 +16,7 @@ from nearkin.arrays import Floats
 from nearkin.metric.auxiliary_model import AuxiliaryModel
 from nearkin.metric.smooth_model import SmoothModel
 from nearkin.metric.trees import Trees
-from nearkin.training.boosting.booster import Labelled, TrialBooster
+from nearkin.training.boosting.booster import FoldBooster, Labelled
 from nearkin.training.rows import Rows
 
 # The trees start from this share of the smooth model. From all of it they would only chase what it
@@ -38,11 +38,11 @@ class Blend(NamedTuple):
     noise: float = 1.0  # For regression: the held-out error, in standard deviations.
 
 
-class Trial(NamedTuple):
+class FoldModel(NamedTuple):
     """One fold's auxiliary model before it is blended, and the rows that it has not seen."""
 
     smooth: SmoothModel
-    booster: TrialBooster | None
+    booster: FoldBooster | None
     base: Floats  # By logit.
     held: Labelled
 
@@ -56,11 +56,13 @@ def base_logits(rows: Rows) -> Floats:
     return logs - float(logs.mean())
 
 
-def fit_blend(trials: Sequence[Trial], stages: int) -> Blend:
+def fit_blend(fold_models: Sequence[FoldModel], stages: int) -> Blend:
     """With this many `stages` of trees, or with none if they gain too little."""
-    most_rows = max(1, _MOST_LOGITS // (len(trials) * len(trials[0].base)))
-    parts = np.concatenate([_parts(trial, stages, most_rows) for trial in trials], axis=1)
-    outcomes = np.concatenate([trial.held.outcomes[:most_rows] for trial in trials])
+    most_rows = max(1, _MOST_LOGITS // (len(fold_models) * len(fold_models[0].base)))
+    parts = np.concatenate(
+        [_parts(fold_model, stages, most_rows) for fold_model in fold_models], axis=1
+    )
+    outcomes = np.concatenate([fold_model.held.outcomes[:most_rows] for fold_model in fold_models])
     likelihood = _of_classes if parts.shape[2] > 1 else _of_values
 
     def fit(most_tree_weight: float) -> tuple[float, Floats]:
@@ -92,13 +94,13 @@ def blended(model: AuxiliaryModel, blend: Blend, base: Floats) -> AuxiliaryModel
     return replace(model, smooth=smooth, trees=trees)
 
 
-def _parts(trial: Trial, stages: int, most_rows: int) -> Floats:
+def _parts(fold_model: FoldModel, stages: int, most_rows: int) -> Floats:
     """(smooth then trees then base, row, logit)"""
-    points = trial.held.points[:most_rows]
-    smooth = trial.smooth.logits(points)
-    trees = trial.trees(stages)
+    points = fold_model.held.points[:most_rows]
+    smooth = fold_model.smooth.logits(points)
+    trees = fold_model.trees(stages)
     of_trees = trees.logits(points) if trees else np.zeros(smooth.shape)
-    return np.stack([smooth, of_trees, np.broadcast_to(trial.base, smooth.shape)])
+    return np.stack([smooth, of_trees, np.broadcast_to(fold_model.base, smooth.shape)])
 
 
 def _fit_weights(

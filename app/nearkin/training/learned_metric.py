@@ -12,8 +12,8 @@ from nearkin.metric.learned import LearnedMetric
 from nearkin.metric.scaler import Scaler
 from nearkin.metric.trees import Trees
 from nearkin.model.gaps.factor_model import principal_axes
-from nearkin.training.blend import START_SHARE, Blend, Trial, base_logits, blended
-from nearkin.training.boosting.booster import Booster, Labelled, TrialBooster
+from nearkin.training.blend import START_SHARE, Blend, FoldModel, base_logits, blended
+from nearkin.training.boosting.booster import Booster, FoldBooster, Labelled
 from nearkin.training.feature_weights import equal_weights, learn_weights
 from nearkin.training.quantile_transform import fit_quantile_transform
 from nearkin.training.rows import Rows
@@ -28,7 +28,7 @@ _LEAST_NOISE = 0.05  # In standard deviations of the outcome.
 
 
 class MetricFitter:
-    """Fits all but the trees at once. A fold then makes a `trial`, and the saved model `final`."""
+    """Fits all but the trees at once. A fold then makes a `fold_model`, and the saved model `final`."""
 
     def __init__(
         self, rows: Rows, imputer: Imputer, scaler: Scaler, *, for_distance: bool, seed: int
@@ -63,7 +63,7 @@ class MetricFitter:
             projection=_projection(model, rows),
         )
 
-    def trial(self, held: Rows) -> Trial:
+    def fold_model(self, held: Rows) -> FoldModel:
         """Its trees are yet to be grown."""
         scaled = self._scaler.transform(self._imputer.impute(held.values).values)
         points = self.unblended.quantile_transform.transform(scaled)
@@ -71,8 +71,8 @@ class MetricFitter:
         booster = None
         if self._boosts:
             own = self._labelled(self._rows)
-            booster = TrialBooster(own, self._rows.classes, self._levels, self._seed, labelled)
-        return Trial(self.unblended.auxiliary_model.smooth, booster, self._base, labelled)
+            booster = FoldBooster(own, self._rows.classes, self._levels, self._seed, labelled)
+        return FoldModel(self.unblended.auxiliary_model.smooth, booster, self._base, labelled)
 
     def final(self, blend: Blend) -> LearnedMetric:
         trees = None

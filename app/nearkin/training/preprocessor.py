@@ -13,8 +13,8 @@ from nearkin.metric.scaler import Scaler
 from nearkin.model.gaps.factor_model import fit_imputer
 from nearkin.model.gaps.sketch import with_sketch
 from nearkin.model.predictor import Predictor
-from nearkin.training.blend import Blend, Trial
-from nearkin.training.boosting.booster import TrialBooster
+from nearkin.training.blend import Blend, FoldModel
+from nearkin.training.boosting.booster import FoldBooster
 from nearkin.training.candidates import Choice, MetricCandidate
 from nearkin.training.config import TrainingConfig
 from nearkin.training.learned_metric import MetricFitter, with_blend
@@ -77,7 +77,7 @@ class FoldDraft(NamedTuple):
     """A fold's preprocessor, until all folds together have chosen the blend."""
 
     unblended: FoldPreprocessor
-    trial: Trial | None
+    fold_model: FoldModel | None
 
     @classmethod
     def fit(
@@ -86,18 +86,20 @@ class FoldDraft(NamedTuple):
         plain, fitter = _fit_parts(rows, config, metrics)
         if fitter is None:
             return cls(plain, None)
-        trial = fitter.trial(rows_with_indicators(held, plain.telling_gaps))
-        return cls(replace(plain, learned=fitter.unblended), trial)
+        fold_model = fitter.fold_model(rows_with_indicators(held, plain.telling_gaps))
+        return cls(replace(plain, learned=fitter.unblended), fold_model)
 
     @property
-    def booster(self) -> TrialBooster | None:
-        return self.trial.booster if self.trial else None
+    def booster(self) -> FoldBooster | None:
+        return self.fold_model.booster if self.fold_model else None
 
     def finish(self, rows: Rows, blend: Blend) -> FoldPreprocessor:
-        unblended, trial = self
-        if trial is None or unblended.learned is None:
+        unblended, fold_model = self
+        if fold_model is None or unblended.learned is None:
             return unblended
-        learned = with_blend(unblended.learned, trial.trees(blend.stages), blend, trial.base)
+        learned = with_blend(
+            unblended.learned, fold_model.trees(blend.stages), blend, fold_model.base
+        )
         return unblended.with_learned(rows, learned)
 
 

@@ -62,8 +62,8 @@ def select(
     tasks = [(held, config, grid) for held in folds]
     drafts = collect(workers.map(_draft_fold, rows, tasks), len(tasks), "Fitting folds", progress)
     drafts, stages = grow_in_step(drafts, workers, progress)
-    trials = [draft.trial for draft in drafts if draft.trial]
-    blend = fit_blend(trials, stages) if trials else Blend()
+    fold_models = [draft.fold_model for draft in drafts if draft.fold_model]
+    blend = fit_blend(fold_models, stages) if fold_models else Blend()
 
     most_scored = max(1, _MOST_SCORED_VOTES // max(1, rows.classes * len(folds)))
     drafted = zip(folds, drafts, strict=True)

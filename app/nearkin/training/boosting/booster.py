@@ -98,7 +98,7 @@ class Booster:
         return np.ascontiguousarray((logits @ np.linalg.pinv(self._loss.to_logits)).T, np.float32)
 
 
-class TrialBooster(Booster):
+class FoldBooster(Booster):
     """A fold's, which measures each stage on the rows that the fold holds out."""
 
     def __init__(
