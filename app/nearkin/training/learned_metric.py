@@ -28,7 +28,7 @@ _LEAST_NOISE = 0.05  # In standard deviations of the outcome.
 
 
 class MetricFitter:
-    """Fits all but the trees at once. A fold then makes a `fold_model`, and the saved model `final`."""
+    """Fits all but the trees at once. Then a fold takes `fold_model`, and a saved model `final`."""
 
     def __init__(
         self, rows: Rows, imputer: Imputer, scaler: Scaler, *, for_distance: bool, seed: int
