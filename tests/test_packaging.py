@@ -23,7 +23,8 @@ def canonical(requirement):
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = set(map(canonical, [*project["dependencies"], *extras["parquet"], *extras["dask"]]))
+    optional = [each for extra in ("parquet", "stats", "dask") for each in extras[extra]]
+    declared = set(map(canonical, [*project["dependencies"], *optional]))
     libraries = set(imported_packages()) - sys.stdlib_module_names - {"nearkin"}
     distributions = packages_distributions()
     assert {canonical(distributions[name][0]) for name in libraries} - declared == set()

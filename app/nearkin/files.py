@@ -1,6 +1,7 @@
 """Writing a file so that readers see the old one or the whole new one, never a part."""
 
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -12,20 +13,22 @@ from typing import IO
 
 from nearkin.errors import SettingsError
 
+_DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/\w+)/fd/\d+")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """The file is readable by its owner alone, because it may hold patient records."""
     try:
-        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-            with path.open("wb") as stream:
+        if is_stream(path):
+            with path.open("ab") as stream:
                 yield stream
             return
         path = path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(".part", f".{path.name[:100]}.", path.parent)
         try:
-            with _sigterm_as_exit(), open(descriptor, "wb") as file:  # noqa: PTH123
+            with _signals_as_exit(), open(descriptor, "wb") as file:  # noqa: PTH123
                 yield file
                 file.flush()
                 os.fsync(descriptor)
@@ -36,11 +39,21 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise SettingsError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe, a device, or a name for an open file such as /dev/stdout. None may be replaced."""
+    names_a_descriptor = _DESCRIPTOR.fullmatch(os.path.abspath(path))  # noqa: PTH100 - Unresolved.
+    return bool(names_a_descriptor) or (path.exists() and not path.is_file())
+
+
 @contextmanager
-def _sigterm_as_exit() -> Iterator[None]:
-    """By default SIGTERM ends the process on the spot, which would leave the draft behind."""
+def _signals_as_exit() -> Iterator[None]:
+    """By default these end the process on the spot, which would leave the draft behind."""
     with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            stack.callback(signal.signal, signal.SIGTERM, before)
+        for name in "SIGTERM", "SIGHUP", "SIGQUIT":
+            number = getattr(signal, name, None)
+            is_ours = threading.current_thread() is threading.main_thread()
+            # Under nohup, SIGHUP stays ignored.
+            if is_ours and number and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
+                stack.callback(signal.signal, number, signal.SIG_DFL)
         yield

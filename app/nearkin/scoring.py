@@ -1,9 +1,11 @@
 """Running a trained model over a file, for `nearkin predict` and `nearkin evaluate`."""
 
-from collections.abc import Callable, Iterator
+import codecs
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +19,26 @@ from nearkin.model.options import PredictOptions
 from nearkin.model.predictor import concatenate, take
 from nearkin.parallel import Workers
 from nearkin.schema.categorical import UNSEEN
+from nearkin.schema.cells import Cell
 from nearkin.tables.infer.subjects import group_numbers
+from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
-from nearkin.tables.layout.table import Chunk, Table
+from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import OutcomeReader, RecordReader, SubjectReader
-from nearkin.tables.write.results import result_header, result_lines
+from nearkin.tables.write.results import (
+    TextStyle,
+    result_cells,
+    result_header,
+    result_lines,
+    result_names,
+)
 
 _PROBLEMS_SHOWN = 3
 _LABELS_SHOWN = 20
+
+Result = TypeVar("Result")
+Render = Callable[[Sequence[Sequence[Cell]], Answers], Result]  # Takes the input's columns.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,18 +95,58 @@ class _Labelled(NamedTuple):
     subjects: Floats
 
 
-def predict_file(job: Job, output: IO[bytes]) -> Tally:
+def predict_file(job: Job, output: IO[bytes], suffix: str = "") -> Tally:
+    """The output is a workbook if `suffix` says so, and else text in the input's own style."""
     model = job.model
     with open_table(job.file, job.read_options, Expected(features=model.schema.names)) as table:
-        reader = RecordReader(table, model.schema)
         tally = Tally(table.notes)
-        output.write(result_header(table.names, model.target).encode())
-        tasks = ((reader, chunk, job.options) for chunk in _chunks(table, job))
-        for answers, lines in job.workers.map(_predict_chunk, model, tasks):
-            tally.add(answers)
-            output.write(lines)
+        if suffix == ".xlsx":
+            _write_workbook(job, table, tally, output)
+        else:
+            _write_text(job, table, tally, output, suffix)
     tally.require_an_answer()
     return tally
+
+
+def _write_text(job: Job, table: Table, tally: Tally, output: IO[bytes], suffix: str) -> None:
+    style = TextStyle.like(table, job.model.schema, job.model.target)
+    if suffix == ".tsv":
+        style = style._replace(delimiter="\t", is_declared=False)
+    encode = codecs.getincrementalencoder(style.encoding)("replace").encode
+    header = result_header(table.headings, job.model.target, style)
+    results = _results(job, table, tally, partial(result_lines, style=style))
+    output.write(encode(header))
+    output.writelines(map(encode, results))
+
+
+def _write_workbook(job: Job, table: Table, tally: Tally, output: IO[bytes]) -> None:
+    from nearkin.tables.write.workbook import WorkbookWriter
+
+    is_text = not table.source.is_grid
+    notations = list(map(table.notation, range(len(table.names)))) if is_text else []
+    writer = WorkbookWriter(output, result_names(table.headings, job.model.target))
+    for columns in _results(job, table, tally, partial(result_cells, notations=notations)):
+        writer.add(columns)
+    writer.close()
+
+
+def _results(job: Job, table: Table, tally: Tally, render: Render[Result]) -> Iterator[Result]:
+    """For each chunk. The table's columns are bound at once, before anything is written."""
+    reader = _record_reader(table, job.model)
+    tasks = (
+        (reader, chunk, job.options, render) for chunk in _reported(table.chunks(), table, job)
+    )
+
+    def tallied() -> Iterator[Result]:
+        for answers, result in job.workers.map(_predict_chunk, job.model, tasks):
+            tally.add(answers)
+            yield result
+
+    return tallied()
+
+
+def _record_reader(table: Table, model: Model) -> RecordReader:
+    return RecordReader(table, model.schema, model.fitted.ranges.plausible)
 
 
 def evaluate_file(job: Job) -> tuple[Scores, Tally]:
@@ -139,13 +192,14 @@ def _labelled_predictions(job: Job) -> tuple[Predictions, _Labelled, Tally]:
     parts = []
     labelled_parts = []
     with open_table(job.file, job.read_options, expected) as table:
-        reader = RecordReader(table, model.schema)
+        reader = _record_reader(table, model)
         outcome_reader = OutcomeReader(table, model.target, model.schema.missing_tokens)
         tally = Tally(table.notes)
         readers = _Readers(
             reader, outcome_reader, SubjectReader(table, model.provenance.grouped_by)
         )
-        tasks = ((readers, chunk, job.options) for chunk in _chunks(table, job))
+        chunks = _reported(table.record_chunks(), table, job)
+        tasks = ((readers, chunk, job.options) for chunk in chunks)
         for answers, labelled in job.workers.map(_evaluate_chunk, model, tasks):
             truth = labelled.truth
             tally.add(answers)
@@ -155,21 +209,26 @@ def _labelled_predictions(job: Job) -> tuple[Predictions, _Labelled, Tally]:
             tally.without_target += int(answered.sum() - scored.sum())
             parts.append(take(answers.predictions, scored))
             labelled_parts.append(take(labelled, scored))
+        tally.notes = table.notes
     tally.require_an_answer()
     return concatenate(parts), concatenate(labelled_parts), tally
 
 
-def _chunks(table: Table, job: Job) -> Iterator[Chunk]:
-    for chunk in table.chunks():
+def _reported(chunks: Iterator[Chunk], table: Table, job: Job) -> Iterator[Chunk]:
+    for chunk in chunks:
         yield chunk
         job.progress(table.progress)
 
 
 def _predict_chunk(
-    model: Model, reader: RecordReader, chunk: Chunk, options: PredictOptions
-) -> tuple[Answers, bytes]:
+    model: Model,
+    reader: RecordReader,
+    chunk: Chunk,
+    options: PredictOptions,
+    render: Render[Result],
+) -> tuple[Answers, Result]:
     answers = model.answer(reader.read(chunk), options)
-    return answers, result_lines(chunk.columns, answers).encode()
+    return answers, render(chunk.columns, answers)
 
 
 def _evaluate_chunk(

@@ -5,7 +5,7 @@ from sklearn.model_selection import KFold
 
 from nearkin.schema.feature import Feature
 from nearkin.schema.ranges import RangeValidator
-from nearkin.schema.records import Records
+from nearkin.schema.records import Records, Schema
 from nearkin.training.ranges import fit_ranges
 from trust.common import TARGETS, heading, line, public_file
 
@@ -42,6 +42,8 @@ def skewed_features():
 
 
 def _shares(features, training, new):
-    validator = RangeValidator(features, fit_ranges(features, training), np.empty(0, int))
+    validator = RangeValidator(
+        Schema(tuple(features)), fit_ranges(features, training), np.empty(0, int)
+    )
     checked = validator.check(Records(new), extrapolate=False)
     return len(checked.problems) / len(new), len(checked.warnings) / len(new)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 
@@ -186,12 +187,13 @@ def test_a_failure_late_in_the_file_leaves_the_old_output(trained, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
 
 
-def test_a_terminated_run_leaves_nothing_behind(trained, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_run_leaves_nothing_behind(trained, tmp_path, number):
     mixed_table(200_000).to_csv(tmp_path / "in.csv", index=False)
     command = [*NEARKIN, "predict", trained / "mixed.joblib", "in.csv", "-o", "out.csv"]
     with subprocess.Popen(command, cwd=tmp_path) as run:
         wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".*.part")))
-        run.terminate()
+        run.send_signal(number)
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
 
 

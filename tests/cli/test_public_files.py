@@ -61,9 +61,9 @@ def test_serves_and_predicts(shared_data, folder, public_server, file):
 
     predicted = run_cli("predict", name, shared_data / file, "--models-dir", folder)
     # Rows without a target are answered too.
-    assert (
-        sum(bool(row["prediction"]) for row in csv.DictReader(io.StringIO(predicted.out))) >= rows
-    )
+    delimiter = ";" if ";prediction;" in predicted.out else ","
+    answers = csv.DictReader(io.StringIO(predicted.out), delimiter=delimiter)
+    assert sum(bool(row["prediction"]) for row in answers) >= rows
     scores = json.loads(
         run_cli("evaluate", name, shared_data / file, "--json", "--models-dir", folder).out
     )

@@ -3,7 +3,7 @@ import pytest
 
 from nearkin.schema.feature import Feature
 from nearkin.schema.ranges import RangeValidator
-from nearkin.schema.records import Records
+from nearkin.schema.records import Records, Schema
 from nearkin.training.ranges import fit_ranges
 
 RANDOM = np.random.default_rng(0)
@@ -40,7 +40,7 @@ def test_limits_hold_for_the_whole_record_and_a_wrong_unit_is_still_refused(widt
     random = np.random.default_rng(width)
     values = random.lognormal(0, random.uniform(0.3, 1.2, width), (700, width))
     features = [Feature(f"x{at}") for at in range(width)]
-    validator = RangeValidator(features, fit_ranges(features, values[:200]))
+    validator = RangeValidator(Schema(tuple(features)), fit_ranges(features, values[:200]))
     checked = validator.check(Records(values[200:]), extrapolate=False)
     assert len(checked.problems) <= 5
     assert sum(map(len, checked.warnings.values())) < 100

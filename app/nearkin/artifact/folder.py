@@ -17,7 +17,7 @@ def is_model_name(name: str) -> bool:
 
 def name_for(source: str) -> str:
     """The default name of a model that is trained on this file."""
-    name = re.sub(r"[^\w.-]+", "_", Path(source).stem)
+    name = re.sub(r"[^\w.-]+", "_", Path(source.removesuffix(".gz").removesuffix(".zip")).stem)
     return name.strip("_.-")[:_LONGEST_NAME] or "model"
 
 

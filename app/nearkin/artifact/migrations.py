@@ -35,7 +35,8 @@ def _from_format_1(document: Document) -> Document:
         "settings": old["settings"],
         "validation": old["scores"],
     }
-    return {"provenance": document["provenance"] | {"grouped_by": None}, "model": model}
+    provenance = document["provenance"] | {"grouped_by": None, "writing": _writing(old)}
+    return {"provenance": provenance, "model": model}
 
 
 MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
@@ -47,6 +48,7 @@ def _dataset(old: Document) -> Document:
         "missing_tokens": old["missing_tokens"],
         "target": old["target"]["name"],
         "labels": old["target"]["labels"],
+        "target_missing_codes": [],
         "values": old["values"],
         "outcomes": old["outcomes"],
         "ids": old["ids"],
@@ -54,11 +56,20 @@ def _dataset(old: Document) -> Document:
     }
 
 
+def _writing(old: Document) -> list[Document]:
+    """Format 1 kept none. Only a column with fractions can have had a decimal mark."""
+    columns = [*_numbers(old["values"]).T, _numbers(old["outcomes"])]
+    marks = ["." if (column % 1 > 0).any() else "" for column in columns]
+    return [{"decimal": mark, "thousands": "", "unit": "", "has_limits": False} for mark in marks]
+
+
 def _feature(old: Document) -> Document:
     if old["categories"] is None:
         kind = {"type": "numeric", "declared_range": old["declared"]}
+        kind |= {"missing_codes": [], "is_flag": False}
     else:
         kind = {"type": "categorical", "categories": old["categories"]}
+        kind |= {"name": "categorical", "pooled": []}
     return {"name": old["name"], "kind": kind, "description": old["description"]}
 
 
@@ -119,6 +130,10 @@ def _smooth_model(guide: Document) -> Document:
     }
 
 
+def _numbers(array: Document) -> Any:
+    return np.frombuffer(array["data"], array["dtype"]).reshape(array["shape"])
+
+
 def _part(array: Document, rows: int | slice) -> Document:
-    part = np.frombuffer(array["data"], array["dtype"]).reshape(array["shape"])[rows]
+    part = _numbers(array)[rows]
     return {"dtype": array["dtype"], "shape": list(part.shape), "data": part.tobytes()}

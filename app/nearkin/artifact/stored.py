@@ -19,10 +19,14 @@ class Array(Struct):
 
 class Numeric(Struct, tag="numeric"):
     declared_range: tuple[float, float] | None
+    missing_codes: tuple[float, ...]
+    is_flag: bool
 
 
 class Categorical(Struct, tag="categorical"):
+    name: Literal["categorical", "boolean", "ordered"]
     categories: tuple[str, ...]
+    pooled: tuple[str, ...]
 
 
 class Feature(Struct, kw_only=True):
@@ -36,6 +40,7 @@ class Dataset(Struct, kw_only=True):
     missing_tokens: tuple[str, ...]
     target: str
     labels: tuple[str, ...] | None
+    target_missing_codes: tuple[float, ...]
     values: Array
     outcomes: Array
     ids: list[str] | None
@@ -149,6 +154,15 @@ class Model(Struct, kw_only=True):
     validation: dict[str, Any]
 
 
+class Writing(Struct, kw_only=True):
+    """How the training table wrote one column. The same values written otherwise are one model."""
+
+    decimal: str
+    thousands: str
+    unit: str
+    has_limits: bool
+
+
 class Provenance(Struct, kw_only=True):
     source: str
     credit: str
@@ -157,6 +171,7 @@ class Provenance(Struct, kw_only=True):
     left_out: dict[str, str]
     grouped_by: str | None
     notes: tuple[str, ...]
+    writing: list[Writing]  # For each feature, and then the target.
 
 
 class File(Struct, kw_only=True):

@@ -1,8 +1,10 @@
 """The `nearkin` command. Each imports what it needs when it runs, so that help appears at once."""
 
 import atexit
+import errno
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -14,6 +16,8 @@ from nearkin.cli.score import evaluate, predict
 from nearkin.cli.serve import serve
 from nearkin.cli.train import train
 from nearkin.errors import NearkinError
+
+_CANNOT_WRITE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in train, serve, predict, evaluate, report:
@@ -48,6 +52,19 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # The last collection would walk every library, for 0.3 s.
     try:
-        app(arguments, prog_name="nearkin")
+        _run(arguments)
     except NearkinError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        if error.errno not in _CANNOT_WRITE:
+            raise
+        # What is still buffered would fail again at exit, with a second message.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(f"Error: Cannot write the output: {error.strerror}.")
+
+
+def _run(arguments: list[str] | None) -> None:
+    try:
+        app(arguments, prog_name="nearkin")
+    finally:
+        sys.stdout.flush()

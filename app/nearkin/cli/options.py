@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -22,6 +22,10 @@ Encoding = Annotated[str | None, Option(help="The text encoding, if not UTF-8, U
 Missing = Annotated[
     list[str] | None, Option(metavar="TOKEN", help="A cell that means not measured. Repeats.")
 ]
+Decimal = Annotated[
+    Literal[".", ","] | None,
+    Option(help="The mark before decimals, which settles 1,234. The other separates thousands."),
+]
 Coverage = Annotated[
     float | None,
     Option(metavar="P", help="How often the prediction set or interval should hold the truth."),
@@ -34,10 +38,18 @@ AsJson = Annotated[bool, Option("--json", help="Print the scores as JSON.")]
 
 
 def read_options(
-    no_header: bool, sheet: str | None, encoding: str | None, missing: list[str] | None
+    no_header: bool,
+    sheet: str | None,
+    encoding: str | None,
+    missing: list[str] | None,
+    decimal: Literal[".", ","] | None,
 ) -> "ReadOptions":
     from nearkin.tables.reader import ReadOptions
 
     return ReadOptions(
-        header=not no_header, sheet=sheet, encoding=encoding, missing=tuple(missing or ())
+        header=not no_header,
+        sheet=sheet,
+        encoding=encoding,
+        missing=tuple(missing or ()),
+        decimal=decimal,
     )

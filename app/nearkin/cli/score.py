@@ -13,9 +13,22 @@ from typer import Argument, Option
 from nearkin.cli import options
 from nearkin.errors import SettingsError
 
-File = Annotated[Path, Argument(help="A CSV, TSV, xlsx or Parquet file.", readable=False)]
+_OTHER_FORMATS = [
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".sav",
+    ".dta",
+    ".sas7bdat",
+    ".xpt",
+    ".arff",
+    ".gz",
+    ".zip",
+]
+
+File = Annotated[Path, Argument(help="A table in a file, or - for standard input.", readable=False)]
 Output = Annotated[
-    Path | None, Option("--output", "-o", help="The CSV to write. Default: print it.")
+    Path | None, Option("--output", "-o", help="The CSV or xlsx to write. Default: print CSV.")
 ]
 Extrapolate = Annotated[
     bool, Option("--extrapolate", help="Answer implausible values too, with a warning.")
@@ -32,11 +45,12 @@ def predict(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     missing: options.Missing = None,
+    decimal: options.Decimal = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
-    """Answer every row of a file, as CSV: the input's columns, then the prediction."""
+    """Answer every row of a file: the input's columns, then the prediction."""
     from nearkin.artifact import load
     from nearkin.artifact.folder import locate
     from nearkin.cli import display, summaries
@@ -57,12 +71,12 @@ def predict(
         job = Job(
             model=load(path),
             file=file,
-            read_options=options.read_options(no_header, sheet, encoding, missing),
+            read_options=options.read_options(no_header, sheet, encoding, missing, decimal),
             options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
             workers=pool,
             progress=partial(advance, "Predicting"),
         )
-        tally = predict_file(job, stream)
+        tally = predict_file(job, stream, output.suffix.lower() if output else "")
     summaries.show_tally(display.Terminal(stderr=True), tally)
 
 
@@ -76,6 +90,7 @@ def evaluate(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     missing: options.Missing = None,
+    decimal: options.Decimal = None,
     jobs: options.Jobs = None,
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
@@ -92,7 +107,7 @@ def evaluate(
         job = Job(
             model=loaded,
             file=file,
-            read_options=options.read_options(no_header, sheet, encoding, missing),
+            read_options=options.read_options(no_header, sheet, encoding, missing, decimal),
             options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
             workers=pool,
             progress=partial(advance, "Evaluating"),
@@ -119,7 +134,5 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
         raise SettingsError(
             f"Writing to {output} would replace an input. Name another file with -o."
         )
-    if output.suffix.lower() in (".xlsx", ".xls", ".parquet", SUFFIX):
-        raise SettingsError(
-            f"The output is CSV, so {output.name} would mislead. Name a .csv file with -o."
-        )
+    if output.suffix.lower() in (*_OTHER_FORMATS, SUFFIX):
+        raise SettingsError(f"{output.name} would mislead. Name a .csv or .xlsx file with -o.")

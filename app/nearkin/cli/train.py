@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from nearkin.cli import options
 
-Source = Annotated[str, Argument(help="wisconsin, wdbc, or a CSV, TSV, xlsx or Parquet file.")]
+Source = Annotated[
+    str, Argument(help="wisconsin, wdbc, a table in a file, or - for standard input.")
+]
 Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
 Id = Annotated[
     str | None,
@@ -29,7 +31,16 @@ Categorical = Annotated[
 ]
 Numeric = Annotated[
     list[str] | None,
-    Option(metavar="COL", help="Keep as numbers, even if it looks like an id. Repeats."),
+    Option(
+        metavar="COL", help="Keep as numbers, even if it looks like ids, codes or 999. Repeats."
+    ),
+]
+Ordered = Annotated[
+    list[str] | None, Option(metavar="COL=a,b,c", help="Categories, lowest first. Repeats.")
+]
+Range = Annotated[
+    list[str] | None,
+    Option("--range", metavar="COL=LOW:HIGH", help="Refuse numbers outside it. Repeats."),
 ]
 Task = Annotated[
     Literal["classification", "regression"] | None, Option(help="Default: from the target.")
@@ -44,7 +55,7 @@ Positive = Annotated[
 K = Annotated[int | None, Option("--k", min=1, metavar="N", help="Default: by cross-validation.")]
 Distance = Annotated[
     Literal["euclidean", "manhattan", "hamming", "learned"] | None,
-    Option(help="Default: by cross-validation."),
+    Option(help="Default: learned. The others give textbook kNN."),
 ]
 Weights = Annotated[
     Literal["uniform", "distance", "triangular"] | None,
@@ -67,10 +78,13 @@ def train(
     ignore: Ignore = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
+    ordered: Ordered = None,
+    ranges: Range = None,
     no_header: options.NoHeader = False,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     missing: options.Missing = None,
+    decimal: options.Decimal = None,
     task: Task = None,
     positive: Positive = None,
     k: K = None,
@@ -90,6 +104,7 @@ def train(
     from nearkin.artifact import save
     from nearkin.artifact.folder import model_path, name_for
     from nearkin.cli import display, summaries
+    from nearkin.cli.declarations import parse_order, parse_range
     from nearkin.model.metrics import metrics_document
     from nearkin.parallel import workers
     from nearkin.tables.dataset import load_dataset
@@ -99,7 +114,7 @@ def train(
 
     name = name or name_for(source)
     path = model_path(models_dir, name)
-    read_options = options.read_options(no_header, sheet, encoding, missing)
+    read_options = options.read_options(no_header, sheet, encoding, missing, decimal)
     roles = Roles(
         target=target,
         id=id_column,
@@ -108,6 +123,8 @@ def train(
         ignore=tuple(ignore or ()),
         categorical=tuple(categorical or ()),
         numeric=tuple(numeric or ()),
+        ordered=dict(map(parse_order, ordered or ())),
+        ranges=dict(map(parse_range, ranges or ())),
         task=task,
     )
     config = TrainingConfig(

@@ -59,7 +59,7 @@ class Model:
         self.features = dataset.schema.features
         self.target = dataset.target
         self.parser = RecordParser(dataset.schema)
-        self._validator = RangeValidator(self.features, fitted.ranges, fitted.encoder.telling_gaps)
+        self._validator = RangeValidator(self.schema, fitted.ranges, fitted.encoder.telling_gaps)
         self._thresholds = fitted.calibration.thresholds(fitted.calibration.coverage)
         self._predictor = Predictor(
             fitted.encoder, dataset.values, dataset.outcomes, dataset.target.classes, fitted.rule
@@ -209,7 +209,10 @@ class Model:
     def _add_estimates(self, replies: list[Neighbourhood | RefusedRow], values: Floats) -> None:
         estimated = self.fitted.encoder.estimated_numbers(values)
         for row, at in np.argwhere(~np.isnan(estimated)).tolist():
-            if isinstance(reply := replies[row], Neighbourhood):
+            if (
+                isinstance(reply := replies[row], Neighbourhood)
+                and not self.features[at].categories
+            ):
                 reply.estimated[self.features[at].name] = float(estimated[row, at])
 
     def _warn_of_outliers(self, checked: CheckedRecords, outlier_scores: Floats) -> None:

@@ -24,7 +24,8 @@ class Variable(NamedTuple):
 
 def feature_variable(dataset: Dataset, at: int) -> Variable:
     feature = dataset.features[at]
-    return _variable(feature.name, dataset.values[:, at], feature.categories or ())
+    unordered = feature.categories if feature.kind.levels else None
+    return _variable(feature.name, dataset.values[:, at], unordered or ())
 
 
 def target_variable(dataset: Dataset, positive: str | None) -> Variable:

@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.errors import Problem, RecordWarning
-from nearkin.schema.cells import UNREADABLE, Cell, cell_text, spelling_key
+from nearkin.schema.cells import UNREADABLE, Cell, cell_text, spelling_key, truth
 from nearkin.schema.kind import CardHeading, FeatureRange, JsonSchema, JsonValue, Kind, Span
 from nearkin.schema.notation import Notation, is_missing_marker
 from nearkin.schema.numeric import Finite
@@ -30,10 +30,13 @@ class CategoricalCard(CardHeading):
 class Categorical(Kind):
     """A value is a position in `categories`, or UNSEEN."""
 
+    name = "categorical"
     json_type: ClassVar[Any] = str | bool | int | Finite | None
     tensor_datatype = "BYTES"
 
     categories: tuple[str, ...]
+    pooled: tuple[str, ...] = ()  # Rare names, which all stand for the last category.
+    missing_codes: tuple[float, ...] = field(default=(), init=False, repr=False)
     declared_range: None = field(default=None, init=False, repr=False)
 
     @property
@@ -44,7 +47,7 @@ class Categorical(Kind):
         """A marker such as `NA` means not measured, unless it is one of the categories."""
         if cell is None or notation.is_declared_missing(cell):
             return math.nan
-        text = cell_text(cell)
+        text = notation.labels.get(cell) or cell_text(cell)
         if text in self._code_by_name:
             return self._code_by_name[text]
         if cell in self._code_by_number:
@@ -53,14 +56,27 @@ class Categorical(Kind):
         if code is None:
             if is_missing_marker(text):
                 return math.nan
-            return UNREADABLE if cell in (math.inf, -math.inf) else UNSEEN
+            if cell in (math.inf, -math.inf):
+                return UNREADABLE
+            if text.isdigit() and (number := notation.number(text)) in self._code_by_number:
+                return self._code_by_number[number]  # A spreadsheet drops leading zeros.
+            return self._code_by_truth.get(truth(text), UNSEEN)
         # `NA` is a gap beside a category `Na`, though the two share a key.
         is_gap = is_missing_marker(text) and not is_missing_marker(self.categories[int(code)])
         return math.nan if is_gap else code
 
     @cached_property
     def _code_by_name(self) -> dict[str, float]:
-        return {name: float(code) for code, name in enumerate(self.categories)}
+        codes = {name: float(code) for code, name in enumerate(self.categories)}
+        return dict.fromkeys(self.pooled, len(codes) - 1.0) | codes
+
+    @cached_property
+    def _code_by_truth(self) -> dict[bool | None, float]:
+        """Any word for yes or no stands for the category that means it, if there is one of each."""
+        names = [name for name in self.categories if truth(name) is not None]
+        are_counts = len(self.categories) > 2 and any(map(str.isdigit, names))
+        codes = {truth(name): self._code_by_name[name] for name in names}
+        return codes if len(codes) == len(names) == 2 and not are_counts else {}
 
     @cached_property
     def _code_by_key(self) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ Cell = str | int | float | None
 # Infinity is never a usable value, so it stands for a cell that does not suit its kind.
 UNREADABLE = math.inf
 
+_TRUTHS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "checked"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "unchecked"], False),
+}
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 
 
@@ -25,6 +30,10 @@ def as_cell(value: Any) -> Cell:
         return value
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if isinstance(value, np.timedelta64):
+        return None if np.isnat(value) else duration_cell(float(value / np.timedelta64(1, "s")))
+    if isinstance(value, timedelta):
+        return duration_cell(value.total_seconds())
     if isinstance(value, np.generic):
         value = value.item()
     equals_itself = value == value
@@ -33,6 +42,11 @@ def as_cell(value: Any) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
     return str(value)
+
+
+def duration_cell(seconds: float) -> str:
+    """An amount with its unit, so that it means the same from every source."""
+    return f"{cell_text(seconds)} s"
 
 
 def cell_text(cell: Cell) -> str:
@@ -52,6 +66,11 @@ def spelling_key(text: str) -> str:
     key = " ".join(words)
     whole_number = _WHOLE_NUMBER_WITH_POINT.fullmatch(key)
     return whole_number[1] if whole_number else key
+
+
+def truth(cell: Cell) -> bool | None:
+    """What a word for yes or no means. None for any other cell."""
+    return _TRUTHS.get(spelling_key(cell_text(cell)))
 
 
 def undo_float32(numbers: Floats) -> Floats:

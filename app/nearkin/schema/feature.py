@@ -5,6 +5,7 @@ from typing import Literal
 
 from nearkin.schema.categorical import Categorical, CategoricalCard
 from nearkin.schema.kind import CardHeading, FeatureRange, Kind
+from nearkin.schema.notation import Separators
 from nearkin.schema.numeric import Numeric, NumericCard
 
 Task = Literal["classification", "regression"]
@@ -20,19 +21,22 @@ class Feature:
     name : str
         Its key in a record, and its heading in a table.
     categories : tuple of str, or None
-        The categories that training saw. None if it is numeric.
+        The categories that training saw, in order if they have one. None if it is numeric.
     """
 
     name: str
     kind: Kind = field(default_factory=Numeric)
     description: str = ""
+    separators: Separators = field(default=Separators(), compare=False)  # As training read them.
 
     @property
     def categories(self) -> tuple[str, ...] | None:
         return self.kind.categories
 
     def card(self, importance: float, ranges: FeatureRange) -> FeatureCard:
-        heading = CardHeading(name=self.name, description=self.description, importance=importance)
+        heading = CardHeading(
+            name=self.name, kind=self.kind.name, description=self.description, importance=importance
+        )
         card: FeatureCard = self.kind.card(heading, ranges)
         return card
 
@@ -43,6 +47,8 @@ class Target:
 
     name: str
     labels: tuple[str, ...] | None = None  # None for regression.
+    numeric: Numeric = field(default_factory=Numeric)  # How a regression's values are read.
+    separators: Separators = field(default=Separators(), compare=False)
 
     @property
     def task(self) -> Task:
@@ -55,4 +61,4 @@ class Target:
 
     @property
     def kind(self) -> Kind:
-        return Numeric() if self.labels is None else Categorical(self.labels)
+        return self.numeric if self.labels is None else Categorical(self.labels)

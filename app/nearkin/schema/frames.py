@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeGuard
 import numpy as np
 
 from nearkin.errors import Problem, RecordError
-from nearkin.schema.cells import as_cell, undo_float32
+from nearkin.schema.cells import as_cell, cell_text, undo_float32
 from nearkin.schema.names import NameIndex
 from nearkin.schema.records import Column, Records, Schema
 
@@ -34,6 +34,14 @@ def is_categorical(series: Any) -> bool:
     return str(dtype).lower().startswith(("categor", "enum", "dictionary"))
 
 
+def declared_order(series: Any) -> tuple[str, ...] | None:
+    """The categories of an ordered pandas Categorical."""
+    dtype = getattr(series, "dtype", None)
+    if not getattr(dtype, "ordered", False):
+        return None
+    return tuple(cell_text(as_cell(each)) for each in series.dtype.categories)
+
+
 def as_array(series: Any) -> Any:
     """A frame's column as a NumPy array, in which a gap is NaN or whatever `as_cell` knows."""
     if is_categorical(series) and hasattr(series, "to_pylist"):
@@ -55,7 +63,10 @@ def read_frame(frame: DataFrame, schema: Schema) -> Records:
 
 def as_column(array: Any) -> Column:
     """Floats stay an array, and all else becomes cells."""
-    if array.dtype.kind in "Mm":  # NumPy would turn some dates and durations into integers.
+    # NumPy would turn some dates and durations into integers.
+    if array.dtype.kind == "m":
+        return list(map(as_cell, array))
+    if array.dtype.kind == "M":
         array = np.where(np.isnat(array), np.array(None), array.astype(str))
     if array.dtype.kind != "f":
         return list(map(as_cell, array.tolist()))

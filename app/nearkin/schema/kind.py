@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Floats, float_array
 from nearkin.errors import Problem, RecordWarning
-from nearkin.schema.cells import Cell, as_cell
+from nearkin.schema.cells import UNREADABLE, Cell, as_cell
 from nearkin.schema.notation import Notation
 
 JsonValue = str | int | float | None
@@ -26,9 +26,10 @@ class FeatureRange(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class CardHeading:
-    """What a model card says of every feature."""
+    """Of every feature. `kind` is numeric, boolean, ordered or categorical."""
 
     name: str
+    kind: str
     description: str
     importance: float
 
@@ -36,13 +37,15 @@ class CardHeading:
 class Kind(ABC):
     """Maps cells to values and back. A value is a float: NaN if it was not measured."""
 
-    json_type: ClassVar[Any]  # What a JSON record may hold, as msgspec checks it.
+    name: ClassVar[str]
+    json_type: ClassVar[Any]  # What a JSON record usually holds, as msgspec checks it.
     tensor_datatype: ClassVar[str]  # In the Open Inference Protocol.
     # Whether a number that is no missing token is its own value, so that parsing can be skipped.
     keeps_numbers: ClassVar[bool] = False
 
     categories: tuple[str, ...] | None  # If values are positions among names.
     declared_range: Span | None  # If the measurement has one by definition.
+    missing_codes: tuple[float, ...]  # Numbers such as 999 that training took for gaps.
 
     @property
     def levels(self) -> int:
@@ -63,6 +66,10 @@ class Kind(ABC):
         distinct, inverse = np.unique(numbers, return_inverse=True)
         cells = list(map(as_cell, distinct.tolist()))
         return self.parse_column(cells, notation)[inverse]
+
+    def parse_other_json(self, value: object) -> float:
+        """For a JSON value that is not of `json_type`: its value, or UNREADABLE."""
+        return UNREADABLE
 
     @abstractmethod
     def format(self, value: float) -> JsonValue:

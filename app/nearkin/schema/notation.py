@@ -2,12 +2,19 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from nearkin.schema.cells import UNREADABLE, Cell, cell_text, spelling_key
 
-MISSING_MARKERS = frozenset({"", "?", "na", "n/a", "nan", "-nan", "null", "#n/a", "<na>"})
+_SPREADSHEET_ERRORS = "#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"
+_SAS_AND_STATA = ".", "._", *(f".{letter}" for letter in ascii_lowercase)
+MISSING_MARKERS = frozenset(
+    {"", "?", "na", "n/a", "nan", "-nan", "null", "<na>", *_SPREADSHEET_ERRORS, *_SAS_AND_STATA}
+)
 
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(
@@ -21,18 +28,27 @@ _TO_ASCII = _FULL_WIDTH_TO_ASCII | {0x2212: "-"}
 _INVISIBLE = " \t\n\r\xa0\u202f\u200b\ufeff"
 
 
+class Separators(NamedTuple):
+    """What the mark means in `1,234` and in `1.234`, the only forms that can be read two ways."""
+
+    decimal: str = "."  # Either mark, both or none.
+    thousands: str = ""
+    # With a mark that is neither, a number is a decimal if it would otherwise be above this.
+    largest: float = math.inf
+
+
 @dataclass(frozen=True)
 class Notation:
-    """The separators matter only for `1,234` and `1.234`, which can be read two ways."""
+    """Of one column."""
 
     missing_tokens: tuple[str, ...] = ()  # From --missing, besides the usual markers.
-    decimal_separator: str = "."
-    thousands_separator: str = ""
+    separators: Separators = Separators()  # noqa: RUF009 - It is immutable.
+    labels: Mapping[Cell, str] = field(default_factory=dict)  # By the code that the source stores.
 
     def number(self, cell: Cell) -> float:
         """The number that a cell holds, else UNREADABLE. A stored one is never reread as text."""
         if isinstance(cell, str):
-            return self._written_number(_bare(cell))
+            return self._written_number(bare(cell))
         try:
             return UNREADABLE if cell is None else float(cell)
         except OverflowError:
@@ -62,9 +78,11 @@ class Notation:
 
     def _written_number(self, text: str) -> float:
         if ambiguous := _AMBIGUOUS.fullmatch(text):
-            if ambiguous["separator"] == self.thousands_separator:
-                return float(text.replace(self.thousands_separator, ""))
-            if ambiguous["separator"] != self.decimal_separator:
+            mark = ambiguous["separator"]
+            as_thousands = float(text.replace(mark, ""))
+            if mark == self.separators.thousands:
+                return as_thousands
+            if mark not in self.separators.decimal and abs(as_thousands) <= self.separators.largest:
                 return UNREADABLE
         if _PLAIN.fullmatch(text):
             return float(text.replace(",", "."))
@@ -82,16 +100,17 @@ def is_missing_marker(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     """Whether it is a number in any notation."""
-    text = _bare(text)
+    text = bare(text)
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
 def is_ambiguous(text: str) -> bool:
     """Whether it is a number that the separators could make a thousand times larger."""
-    return bool(_AMBIGUOUS.fullmatch(_bare(text)))
+    return bool(_AMBIGUOUS.fullmatch(bare(text)))
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
+    """Without padding, and with digits and signs in ASCII."""
     if text.isascii():
         return text.strip()
     return text.translate(_TO_ASCII).strip().strip(_INVISIBLE)

@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 
 from nearkin.arrays import Floats, float_array
-from nearkin.errors import Problem, RecordWarning
-from nearkin.schema.cells import Cell
+from nearkin.errors import Problem, RecordWarning, shorten
+from nearkin.schema.amounts import Amount, split_amount, unit_key
+from nearkin.schema.cells import UNREADABLE, Cell, cell_text
 from nearkin.schema.kind import (
     CardHeading,
     FeatureRange,
@@ -21,11 +22,17 @@ from nearkin.schema.kind import (
     Span,
     span_text,
 )
-from nearkin.schema.notation import MISSING_MARKERS, Notation, is_ambiguous
+from nearkin.schema.notation import MISSING_MARKERS, Notation, is_ambiguous, is_number
 
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+AMBIGUOUS = (
+    "is ambiguous: the mark before its last three digits could separate decimals or thousands. "
+    "Write it without a thousands separator, or give the command line's --decimal the mark that "
+    "separates decimals"
+)
 
 _MARKERS_AS_NAN = dict.fromkeys([*MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)], "nan")
+_LIMIT_PATTERN = r"^([<>]=? ?-?[0-9]+(\.[0-9]+)?|[0-9]+(\.[0-9]+)?\+)$"
 _LARGEST_EXACT_INTEGER = 2**53
 
 
@@ -36,36 +43,56 @@ class NumericCard(CardHeading):
     type: Literal["number"]
     training_range: list[float]
     plausible_range: list[float | None]
-    declared_range: list[float] | None
+    declared_range: list[float | None] | None
+    unit: str | None
 
 
 @dataclass(frozen=True)
 class Numeric(Kind):
-    """A value is the number itself."""
+    """A value is the number itself. One past a detection limit, such as `<0.5`, is that limit."""
 
+    name = "numeric"
     json_type: ClassVar[Any] = Finite | None
     tensor_datatype = "FP64"
     keeps_numbers = True
 
     declared_range: Span | None = None
+    missing_codes: tuple[float, ...] = ()
+    unit: str = ""  # What training's cells were written with. It may be left out, but not changed.
+    has_limits: bool = False  # Whether training saw any. They are read all the same.
     categories: None = field(default=None, init=False, repr=False)
 
     def parse(self, cell: Cell, notation: Notation) -> float:
         number = notation.number(cell)
         if math.isinf(number):
-            return math.nan if notation.is_missing(cell) else number
-        return math.nan if number in notation.missing_numbers else number
+            if notation.is_missing(cell):
+                return math.nan
+            amount = self._amount(cell)
+            number = UNREADABLE if amount is None else notation.number(amount.number)
+            if amount is None or amount.side:
+                return number
+        is_gap = number in notation.missing_numbers or number in self.missing_codes
+        return math.nan if is_gap else number
+
+    def parse_other_json(self, value: object) -> float:
+        """Text, where no JSON number could say the same."""
+        if not isinstance(value, str) or is_number(value) or self._amount(value) is None:
+            return UNREADABLE
+        return self.parse(value, Notation())
+
+    def _amount(self, cell: Cell) -> Amount | None:
+        amount = split_amount(cell) if isinstance(cell, str) else None
+        return amount if amount and unit_key(amount.unit) in ("", unit_key(self.unit)) else None
 
     def parse_column(self, cells: Sequence[Cell], notation: Notation) -> Floats:
-        plain = _plain_numbers(cells, notation)
+        plain = plain_numbers(cells, notation)
         if plain is None or np.isinf(plain).any():
             return super().parse_column(cells, notation)
         return self.parse_numbers(plain, notation)
 
     def parse_numbers(self, numbers: Floats, notation: Notation) -> Floats:
-        if not notation.missing_numbers:
-            return numbers
-        return np.where(np.isin(numbers, notation.missing_numbers), np.nan, numbers)
+        codes = [*notation.missing_numbers, *self.missing_codes]
+        return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
 
     def format(self, value: float) -> JsonValue:
         is_whole = value.is_integer() and abs(value) < _LARGEST_EXACT_INTEGER
@@ -79,49 +106,64 @@ class Numeric(Kind):
         return Problem((name,), message, "finite_number")
 
     def complaint(self, cell: Cell) -> str:
-        if isinstance(cell, str) and is_ambiguous(cell):
-            return (
-                "is ambiguous: the mark before its last three digits could separate decimals or "
-                "thousands. Save the column with decimal points and no thousands separators"
-            )
-        return super().complaint(cell)
+        amount = split_amount(cell_text(cell))
+        if amount is None:
+            return super().complaint(cell)
+        if self._amount(cell) is None and self.unit:
+            return f"has another unit than '{shorten(self.unit)}'. Convert it"
+        if self._amount(cell) is None:
+            return "has a unit or symbol, where the column has plain numbers. Remove it"
+        return AMBIGUOUS if is_ambiguous(str(amount.number)) else super().complaint(cell)
 
     def unlike_training(self, name: str, seen: Span) -> RecordWarning:
         message = f"{name} is outside the training data's range, {span_text(seen)}."
         return RecordWarning("outside_training_range", name, message)
 
     def summary(self, seen: Span) -> str:
-        return f"numeric, {span_text(seen)}"
+        return f"numeric, {span_text(seen)} {self.unit}".strip()
 
     def card(self, heading: CardHeading, ranges: FeatureRange) -> NumericCard:
         return NumericCard(
             **vars(heading),
             type="number",
             training_range=list(ranges.seen),
-            plausible_range=[end if math.isfinite(end) else None for end in ranges.plausible],
-            declared_range=list(self.declared_range) if self.declared_range else None,
+            plausible_range=_with_open_ends(ranges.plausible),
+            declared_range=_with_open_ends(self.declared_range) if self.declared_range else None,
+            unit=self.unit or None,
         )
 
     def json_schema(self, description: str, ranges: FeatureRange) -> JsonSchema:
+        if self.unit:
+            description += f" In {self.unit}."
         if not self.declared_range:
             description += f" The training data runs from {span_text(ranges.seen)}."
         schema: JsonSchema = {"type": ["number", "null"], "description": description.strip()}
+        if self.has_limits:
+            schema["type"].insert(1, "string")
+            schema["pattern"] = _LIMIT_PATTERN
+            schema["description"] += ' A value past a detection limit is text, such as "<0.5".'
         for keyword, end in zip(("minimum", "maximum"), ranges.plausible, strict=True):
             if math.isfinite(end):
                 schema[keyword] = end
         return schema
 
 
-def _plain_numbers(cells: Sequence[Any], notation: Notation) -> Floats | None:
+def _with_open_ends(span: Span) -> list[float | None]:
+    return [end if math.isfinite(end) else None for end in span]
+
+
+def plain_numbers(cells: Sequence[Any], notation: Notation) -> Floats | None:
     """A shortcut, many times faster, where all cells are stored numbers or all are plain text."""
     stored = _convert(cells, strict=True)
     if stored is not None:
         return stored
     try:
-        if notation.decimal_separator == ",":
-            if "." in "".join(cells):
+        decimal = notation.separators.decimal
+        if decimal != ".":
+            text = "".join(cells)
+            if any(mark in text and mark not in decimal for mark in ".,"):
                 return None
-            cells = [cell.replace(",", ".") for cell in cells]
+            cells = [cell.replace(",", ".") for cell in cells] if "," in text else cells
         written = _convert(cells, strict=False)
         if written is not None:
             return written

@@ -1,5 +1,6 @@
 """Records from JSON or from dictionaries. Here types are strict: `"5"` is no number."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -85,7 +86,8 @@ class RecordParser:
         try:
             return astuple(msgspec.convert(values, self._row_type))
         except DECODE_ERRORS:
-            return None
+            row = list(map(_usual_json, values, self._kinds.values()))
+            return None if any(value is UNREADABLE for value in row) else row
 
     def _problems(self, record: Any, suggest: bool) -> Iterator[Problem]:
         if not isinstance(record, Mapping):
@@ -102,7 +104,7 @@ class RecordParser:
             if name not in record:
                 message = f"{name} is absent. Send null if it was not measured."
                 yield Problem((name,), message, "missing")
-            elif not _is_of_type(record[name], kind.json_type):
+            elif _usual_json(record[name], kind) is UNREADABLE:
                 yield kind.wrong_type(name)
 
 
@@ -111,8 +113,18 @@ def json_cells(values: list[Any], kind: Kind, *, may_be_text: bool) -> list[Cell
     kinds_of_value = set(map(type, values))
     if may_be_text and kinds_of_value == {str}:
         return values
-    json_type = kind.json_type | str if may_be_text else kind.json_type
-    return [as_cell(value) if _is_of_type(value, json_type) else UNREADABLE for value in values]
+    return [
+        value if may_be_text and isinstance(value, str) else as_cell(_usual_json(value, kind))
+        for value in values
+    ]
+
+
+def _usual_json(value: Any, kind: Kind) -> Any:
+    """A value of the kind's `json_type` that means the same, or else UNREADABLE itself."""
+    if _is_of_type(value, kind.json_type):
+        return value
+    number = kind.parse_other_json(_builtin(value))
+    return UNREADABLE if math.isinf(number) else number
 
 
 def _is_of_type(value: Any, json_type: Any) -> bool:

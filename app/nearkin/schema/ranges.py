@@ -1,6 +1,6 @@
 """Which values to answer, which to warn about, and which to refuse."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from nearkin.arrays import Floats, Ints
 from nearkin.errors import Problem, RecordWarning
 from nearkin.jit import kernel
-from nearkin.schema.feature import Feature
 from nearkin.schema.kind import FeatureRange, span_text
-from nearkin.schema.records import Records
+from nearkin.schema.records import Records, Schema
 
 # The grades of a value. From _IMPLAUSIBLE on, its record is refused.
 _FINE, _MISSING, _UNLIKE_TRAINING, _EXTRAPOLATED, _IMPLAUSIBLE, _UNDECLARED, _UNREADABLE = range(7)
@@ -49,10 +48,9 @@ class CheckedRecords(NamedTuple):
 class RangeValidator:
     """Checks records against the ranges of a model's features."""
 
-    def __init__(
-        self, features: Sequence[Feature], ranges: Ranges, telling_gaps: Iterable[int] = ()
-    ) -> None:
-        self._features = features
+    def __init__(self, schema: Schema, ranges: Ranges, telling_gaps: Iterable[int] = ()) -> None:
+        self._schema = schema
+        self._features = features = schema.features
         self._ranges = ranges
         self._telling_gaps = set(telling_gaps)
         declared = [feature.kind.declared_range or (-np.inf, np.inf) for feature in features]
@@ -77,6 +75,7 @@ class RangeValidator:
             grades[refused] = _FINE
             values = values.copy()
             values[refused] = self._ranges.seen[:, 0]  # Any record without gaps is quick to answer.
+        values = self._schema.unseen_as_gaps(values)
         extrapolated = np.flatnonzero((grades == _EXTRAPOLATED).any(axis=1))
         return CheckedRecords(values, self._remarks_by_row(grades), problems, extrapolated)
 

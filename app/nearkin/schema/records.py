@@ -10,6 +10,7 @@ import numpy as np
 
 from nearkin.arrays import Flags, Floats, Ints, float_matrix
 from nearkin.errors import Problem
+from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import Cell, as_cell
 from nearkin.schema.feature import Feature
 from nearkin.schema.kind import JsonValue, Kind
@@ -88,12 +89,21 @@ class Schema:
             rows = list(map(self._parse_row, rows))
         return self._without_missing_numbers(float_matrix(rows, len(self.features)))
 
+    def unseen_as_gaps(self, values: Floats) -> Floats:
+        """An ordered feature is measured as a number, and an unknown name has no place there."""
+        is_unseen = (values == UNSEEN) & self._is_ordered
+        return np.where(is_unseen, np.nan, values) if is_unseen.any() else values
+
     def format(self, values: Floats) -> dict[str, JsonValue]:
         """One row of values as a record, in the user's own terms."""
         return {
             feature.name: None if math.isnan(value) else feature.kind.format(value)
             for feature, value in zip(self.features, values.tolist(), strict=True)
         }
+
+    @cached_property
+    def _is_ordered(self) -> Flags:
+        return np.array([bool(each.categories and not each.kind.levels) for each in self.features])
 
     @cached_property
     def _keeps_numbers(self) -> Flags:
@@ -104,6 +114,10 @@ class Schema:
         positions = np.flatnonzero(~self._keeps_numbers).tolist()
         return [(at, self.features[at].kind) for at in positions]
 
+    @cached_property
+    def _kinds_with_codes(self) -> list[tuple[int, Kind]]:
+        return [(at, each.kind) for at, each in enumerate(self.features) if each.kind.missing_codes]
+
     def _parse_row(self, row: Sequence[Any]) -> list[Any]:
         values = list(row)
         for at, kind in self._parsed_kinds:
@@ -111,6 +125,8 @@ class Schema:
         return values
 
     def _without_missing_numbers(self, values: Floats) -> Floats:
+        for at, kind in self._kinds_with_codes:
+            values[:, at] = kind.parse_numbers(values[:, at], self.notation)
         if self.notation.missing_numbers:
             values[np.isin(values, self.notation.missing_numbers) & self._keeps_numbers] = np.nan
         return values

@@ -78,8 +78,10 @@ def load_bundled(name: str, options: ReadOptions, roles: Roles) -> Dataset:
 def _described(feature: Feature) -> Feature:
     if feature.name not in _WISCONSIN:
         return replace(feature, description=_WDBC.get(feature.name, ""))
-    kind = Numeric(declared_range=(1.0, 10.0)) if feature.kind == Numeric() else feature.kind
-    return Feature(feature.name, kind, f"{_WISCONSIN[feature.name]}, from 1 (normal) to 10.")
+    description = f"{_WISCONSIN[feature.name]}, from 1 (normal) to 10."
+    is_plain = feature.kind == Numeric()
+    kind = Numeric(declared_range=(1.0, 10.0)) if is_plain else feature.kind
+    return replace(feature, kind=kind, description=description)
 
 
 def _wdbc_csv() -> bytes:

@@ -1,5 +1,6 @@
 """A file, or the name of a bundled data set, to labelled records to train on."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from nearkin.tables.bundled import BUNDLED, load_bundled
 from nearkin.tables.infer.builder import build_dataset
 from nearkin.tables.infer.roles import Roles
 from nearkin.tables.layout.header import Expected
-from nearkin.tables.reader import ReadOptions, open_table
+from nearkin.tables.reader import STANDARD_INPUT, ReadOptions, open_table
 
 
 def load_dataset(source: str, options: ReadOptions, roles: Roles) -> Dataset:
@@ -24,4 +25,11 @@ def load_dataset(source: str, options: ReadOptions, roles: Roles) -> Dataset:
         )
     with open_table(path, options, Expected(target=roles.target)) as table:
         dataset = build_dataset(table, roles)
-    return replace(dataset, provenance=replace(dataset.provenance, source=path.name))
+    return replace(dataset, provenance=replace(dataset.provenance, source=_shown_name(path)))
+
+
+def _shown_name(path: Path) -> str:
+    """As text that can be stored, whatever bytes the file's name has."""
+    if path == STANDARD_INPUT:
+        return "standard input"
+    return os.fsencode(path.name).decode(errors="replace")

@@ -1,20 +1,26 @@
 """The one way in for tables: a file or a CSV body, whatever its format."""
 
 import io
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from nearkin.errors import TableError
-from nearkin.tables.formats import parquet
+from nearkin.tables.formats import arff, parquet, statistical
+from nearkin.tables.formats.archive import ZIP, unpacked
+from nearkin.tables.formats.source import Source
 from nearkin.tables.formats.text import open_text
 from nearkin.tables.layout.header import Expected, has_expected_header
 from nearkin.tables.layout.table import Table
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+STANDARD_INPUT = Path("-")
+
+_WORKBOOK_SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
+_START_BYTES = 100_000  # An ARFF file may begin with long comments.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,38 +31,58 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     missing: tuple[str, ...] = ()
+    decimal: Literal[".", ","] | None = None
 
 
 @contextmanager
 def open_table(origin: Path | bytes, options: ReadOptions, expected: Expected) -> Iterator[Table]:
     """Open a file, whose content tells its format, or a CSV body given as bytes."""
     with ExitStack() as stack:
-        is_body = isinstance(origin, bytes)
-        file = stack.enter_context(_open(origin))
-        signature = b"" if is_body else file.read(4)
-        file.seek(0)
-        if signature in _WORKBOOK_SIGNATURES:
-            from nearkin.tables.formats.workbook import open_workbook
-
-            source = open_workbook(file, options.sheet, partial(has_expected_header, expected))
-        elif options.sheet is not None:
-            raise TableError(
-                "Only a workbook has sheets, and this file is not one. Leave out --sheet."
-            )
-        elif signature == parquet.SIGNATURE:
-            source = parquet.open_parquet(file)
+        source = None
+        if isinstance(origin, bytes):
+            file: BinaryIO = io.BytesIO(origin)
         else:
+            file = stack.enter_context(unpacked(stack.enter_context(_open(origin))))
+            source = _open_by_signature(file, origin, options, expected)
+        if source is None:
             source = stack.enter_context(open_text(file, options.encoding, expected.features))
-        yield Table(source, expected, header=options.header, missing_tokens=options.missing)
+        yield Table(
+            source,
+            expected,
+            header=options.header,
+            missing_tokens=options.missing,
+            decimal=options.decimal,
+        )
 
 
-def _open(origin: Path | bytes) -> BinaryIO:
-    if isinstance(origin, bytes):
-        return io.BytesIO(origin)
+def _open_by_signature(
+    file: BinaryIO, path: Path, options: ReadOptions, expected: Expected
+) -> Source | None:
+    """None for delimited text, which has no signature."""
+    start = file.read(_START_BYTES)
+    file.seek(0)
+    if start.startswith(_WORKBOOK_SIGNATURES):
+        from nearkin.tables.formats.workbook import open_workbook
+
+        return open_workbook(file, options.sheet, partial(has_expected_header, expected))
+    if options.sheet is not None:
+        raise TableError("Only a workbook has sheets, and this file is not one. Leave out --sheet.")
+    if start.startswith(parquet.SIGNATURE):
+        return parquet.open_parquet(file)
+    if arff.SIGNATURE.match(start):
+        return arff.open_arff(file, options.encoding)
+    if reader := statistical.reader_for(start):
+        return statistical.open_statistical(file, reader, options.encoding, path)
+    return None
+
+
+def _open(path: Path) -> BinaryIO:
+    """A pipe is read whole, since it cannot be rewound once its format is known."""
     try:
-        if origin.is_dir():
-            raise TableError(f"{origin} is a folder. Name a file in it.")
-        # A pipe cannot be rewound once its format is known.
-        return origin.open("rb") if origin.is_file() else io.BytesIO(origin.read_bytes())
+        if path == STANDARD_INPUT:
+            return io.BytesIO(sys.stdin.buffer.read() if sys.stdin else b"")
+        if path.is_dir():
+            raise TableError(f"{path} is a folder. Name a file in it.")
+        return path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())
     except OSError as error:
-        raise TableError(f"Cannot read {origin}: {error.strerror}.") from None
+        raise TableError(f"Cannot read {path}: {error.strerror}.") from None

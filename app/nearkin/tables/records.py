@@ -1,28 +1,50 @@
 """A table's rows as records for a trained model."""
 
+import math
+from itertools import repeat
+
 import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.errors import Problem, TableError, listing
+from nearkin.schema.categorical import UNSEEN
+from nearkin.schema.cells import Cell
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.names import NameIndex
+from nearkin.schema.notation import Notation, Separators
 from nearkin.schema.records import Records, Schema
 from nearkin.tables.infer.subjects import cell_keys
+from nearkin.tables.layout.asides import CLOSING
+from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import looks_like_data
-from nearkin.tables.layout.table import Chunk, Table
+from nearkin.tables.layout.table import Table
 
 _CELLS_NAMED = 3  # Of the unreadable ones in a row.
 _COLUMNS_NAMED = 12  # Of the absent ones.
+_SHARE_OR_PERCENT = (
+    "could be a percentage or a share of 1. Save the sheet as CSV, which shows which"
+)
 
 
 class RecordReader:
     """Binds a table's columns to features. It does not hold the table, so workers can take it."""
 
-    def __init__(self, table: Table, schema: Schema) -> None:
+    def __init__(self, table: Table, schema: Schema, plausible: Floats | None = None) -> None:
+        """`plausible` is (feature, low then high)."""
         self._unit = table.unit
         self._features = schema.features
         self._positions = _positions(table, schema.names)
-        self._notations = [table.notation(at, schema.missing_tokens) for at in self._positions]
+        tokens = *table.missing_tokens, *schema.missing_tokens
+        largest = repeat(math.inf) if plausible is None else np.abs(plausible).max(axis=1).tolist()
+        self._notations = [
+            Notation(tokens, _separators(table, feature, limit), table.stated(at).labels)
+            for feature, at, limit in zip(self._features, self._positions, largest, strict=False)
+        ]
+        self._percentages = [
+            at
+            for at, feature in enumerate(self._features)
+            if table.source.is_workbook and getattr(feature.kind, "unit", "") == "%"
+        ]
 
     def read(self, chunk: Chunk) -> Records:
         values = np.empty((len(chunk), len(self._features)))
@@ -31,18 +53,28 @@ class RecordReader:
             values[:, at] = feature.kind.parse_column(cells, self._notations[at])
 
         problems = {row: [Problem((), text, "ragged_row")] for row, text in chunk.ragged.items()}
+        for row, what in chunk.asides.items():
+            # A row of totals has numbers. Any other with a value that the model knows is a record.
+            if what == CLOSING or not (np.isfinite(values[row]) & (values[row] != UNSEEN)).any():
+                message = f"This {self._unit} is no record. It holds {what}."
+                problems[row] = [Problem((), message, "not_a_record")]
+        wholly_refused = set(problems)
+        for at in self._percentages:
+            values[list(map(_may_be_a_share, chunk.columns[self._positions[at]])), at] = np.inf
         unreadable = np.isinf(values)
         if unreadable.any():
             unreadable &= unreadable.cumsum(axis=1) <= _CELLS_NAMED
         for row, at in np.argwhere(unreadable).tolist():
-            if row not in chunk.ragged:
+            if row not in wholly_refused:
                 problems.setdefault(row, []).append(self._problem(chunk, row, at))
         values[list(problems)] = np.nan
         return Records(values, problems)
 
     def _problem(self, chunk: Chunk, row: int, at: int) -> Problem:
         feature = self._features[at]
-        complaint = feature.kind.complaint(chunk.rows[row][self._positions[at]])
+        cell = chunk.rows[row][self._positions[at]]
+        is_share = at in self._percentages and _may_be_a_share(cell)
+        complaint = _SHARE_OR_PERCENT if is_share else feature.kind.complaint(cell)
         message = f"The value on {self._unit} {chunk.lines[row]} {complaint}."
         return Problem((feature.name,), message, "not_a_number")
 
@@ -51,7 +83,9 @@ class OutcomeReader:
     """Reads the true outcomes, to score a model against."""
 
     def __init__(self, table: Table, target: Target, missing_tokens: tuple[str, ...] = ()) -> None:
-        schema = Schema((Feature(target.name, target.kind),), missing_tokens)
+        schema = Schema(
+            (Feature(target.name, target.kind, separators=target.separators),), missing_tokens
+        )
         self._reader = RecordReader(table, schema)
 
     def read(self, chunk: Chunk) -> Floats:
@@ -68,7 +102,7 @@ class SubjectReader:
 
     def __init__(self, table: Table, name: str | None) -> None:
         self._position = None if name is None else NameIndex(table.names).find(name)
-        self._notation = table.notation(self._position or 0)
+        self._notation = Notation(table.missing_tokens)
 
     def read(self, chunk: Chunk) -> Floats:
         """A key by row, which is NaN if the table does not tell."""
@@ -77,16 +111,33 @@ class SubjectReader:
         return cell_keys(chunk.columns[self._position], self._notation)
 
 
+def _separators(table: Table, feature: Feature, largest: float) -> Separators:
+    """As training read the feature, or as the file's kind implies. Never as other rows are."""
+    if table.stated_separators:
+        return table.stated_separators
+    decimal, thousands, _ = feature.separators
+    by_delimiter = "," if table.source.dialect.delimiter == ";" else "."
+    if decimal != "," and by_delimiter not in decimal + thousands:
+        decimal += by_delimiter
+    return Separators(decimal, thousands, largest)
+
+
+def _may_be_a_share(cell: Cell) -> bool:
+    """A workbook stores 68% as 0.68, and its reader does not tell how a cell is shown."""
+    return not isinstance(cell, str | None) and 0 < abs(cell) < 1
+
+
 def _positions(table: Table, names: list[str]) -> list[int]:
     found = NameIndex(table.names).find_all(names)
     absent = [name for name in names if name not in found]
     if not absent:
         return list(found.values())
 
+    NameIndex(table.headings).find_all(absent)  # Refuses a heading that is repeated.
     # The table's own names are not repeated: without a header they are someone's values.
     if not table.has_header:
         advice = f"Without a header its {len(table.names)} columns are taken by position."
-    elif not found and looks_like_data(table.names, table.sample):
+    elif not found and looks_like_data(table.headings, table.sample):
         advice = f"Its first {table.unit} looks like data: add a header that names the columns."
     else:
         advice = "Check the header; case, spaces and the order of columns do not matter."

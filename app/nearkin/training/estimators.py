@@ -17,7 +17,14 @@ from nearkin.metric.encoder import Distance
 from nearkin.model.predictor import Estimates, Predictor
 from nearkin.model.voting import Weighting
 from nearkin.parallel import job_count, workers
-from nearkin.schema.frames import DataFrame, as_array, column_names, is_categorical, is_frame
+from nearkin.schema.frames import (
+    DataFrame,
+    as_array,
+    column_names,
+    declared_order,
+    is_categorical,
+    is_frame,
+)
 from nearkin.schema.records import Schema
 from nearkin.tables.infer.in_memory import infer_feature, read_array, read_columns
 from nearkin.training.blend import Blend
@@ -179,7 +186,9 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         features = []
         for at, array in enumerate(arrays):
             column = read_array(array, categorical=at in declared)
-            features.append(infer_feature(names[at], column, categorical=at in declared))
+            order = declared_order(X[keys[at]]) if is_frame(X) else None
+            feature = infer_feature(names[at], column, categorical=at in declared, order=order)
+            features.append(feature)
         return Schema(tuple(features))
 
     def _listed_as_categorical(self, names: list[str]) -> set[int]:
@@ -202,8 +211,8 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
 
     def _parse(self, arrays: list[NDArray[Any]]) -> Floats:
         columns = [
-            read_array(array, categorical=bool(levels))
-            for array, levels in zip(arrays, self._schema.levels, strict=True)
+            read_array(array, categorical=bool(feature.categories))
+            for array, feature in zip(arrays, self._schema.features, strict=True)
         ]
         return read_columns(self._schema, columns)
 

@@ -24,7 +24,10 @@ def fit_ranges(features: Sequence[Feature], values: Floats) -> Ranges:
         low, high = seen[at] = usual[at] = measured.min(), measured.max()
         if feature.kind.declared_range:
             plausible[at] = feature.kind.declared_range
-        elif feature.kind.levels or low == high:
+        elif feature.categories:
+            usual[at] = 0, len(feature.categories) - 1
+            plausible[at] = -np.inf, np.inf
+        elif low == high:
             plausible[at] = -np.inf, np.inf  # Whatever its value, it cannot mislead the search.
         else:
             plausible[at] = _limits(measured, stretch)

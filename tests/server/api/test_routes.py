@@ -169,7 +169,7 @@ def test_csv_in_and_out(server):
     assert (bad["error"]["detail"][0]["loc"], gap["warnings"][0]["feature"]) == (["age"], "site")
 
     reply = server.client.post(path, content=body, headers=as_csv | {"Accept": "text/csv"})
-    good, bad, _ = csv.DictReader(io.StringIO(reply.text))
+    good, bad, _ = csv.DictReader(io.StringIO(reply.text), delimiter=";")
     assert (reply.headers["x-model"], reply.headers["x-model-version"]) == (
         "mixed",
         alone["version"],
@@ -179,7 +179,7 @@ def test_csv_in_and_out(server):
         alone["prediction"],
         "",
     )
-    assert float(good["probability_low"]) == alone["probabilities"]["low"]
+    assert good["probability_low"] == str(alone["probabilities"]["low"]).replace(".", ",")
     assert "age" in bad["error"]
     (row,) = csv.DictReader(
         io.StringIO(server.client.post(path, json=[record], headers={"Accept": "text/csv"}).text)

@@ -122,8 +122,8 @@ def test_data_on_a_later_sheet_is_found_and_reported(load, tmp_path):
         load(path, sheet="Empty")
 
 
-def test_a_spreadsheet_error_is_placed_by_its_row_on_the_sheet(load, tmp_path):
-    path = workbook(tmp_path, (3, 2), Data=[*GRID, ["#DIV/0!", "Bonn", 3, "well"]])
+def test_stray_text_is_placed_by_its_row_on_the_sheet(load, tmp_path):
+    path = workbook(tmp_path, (3, 2), Data=[*GRID, ["oops", "Bonn", 3, "well"]])
     with pytest.raises(TableError, match="Column 'size', row 8"):
         load(path)
 
@@ -170,7 +170,7 @@ def test_damaged_files_give_a_message(load, parquet, tmp_path):
         ("x,label\n", {}, "no rows"),
         ('[{"x": 1, "label": "a"}]', {}, "JSON, not CSV"),
         (random.Random(0).randbytes(500), {}, "binary"),
-        (b"\x1f\x8b\x08\x00\x00\x00", {}, "binary"),
+        (b"\x1f\x8b\x08\x00\x00\x00", {}, "archive or workbook is damaged"),
         (CLEAN, {"encoding": "klingon"}, "not an encoding"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not valid utf-8"),
         (CLEAN, {"sheet": "Data"}, "Only a workbook"),
@@ -179,8 +179,7 @@ def test_damaged_files_give_a_message(load, parquet, tmp_path):
         ((CLEAN + "1,3,well\n").replace("\n", ",\n"), {}, "Line 6 has 3 cells"),
         (CLEAN.replace("Bonn", '"Bonn', 1), {}, "Line 3 opens a quote"),
         (CLEAN.replace("Bonn", '"Bonn'), {}, "Line 3 opens a quote"),
-        (CLEAN + CLEAN, {}, "header is repeated on line 6"),
-        ("x,X,x,label\n1,2,3,a\n", {}, "Columns 1 and 3 are both named 'x'"),
+        ("label,x,label\n1,2,a\n", {}, "Columns 1 and 3 are both named 'label'"),
         (CLEAN + "1," + "a" * 200_000 + ",3,well\n", {}, "Line 6 has a cell longer than the limit"),
         (
             "x," * 10_000 + "label\n" + "1," * 10_000 + "a\n",
@@ -244,7 +243,6 @@ def test_a_stored_number_matches_its_token_beside_decimal_commas(load, tmp_path)
     assert_array_equal(dataset.values[:, 0], [nan, 1.2, 1234.5])
 
 
-def test_a_repeated_header_of_stored_numbers_is_named(load, tmp_path):
+def test_a_repeated_header_of_stored_numbers_is_skipped(load, tmp_path):
     grid = [["dose", 2019, "label"], [1, 2, "a"], [3, 4, "b"]] * 2
-    with pytest.raises(TableError, match="header is repeated on row 4"):
-        load(workbook(tmp_path, Data=grid))
+    assert load(workbook(tmp_path, Data=grid)).values.tolist() == [[1, 2], [3, 4]] * 2

@@ -87,15 +87,14 @@ def test_a_long_first_column_without_a_header_is_an_id_unless_it_follows_another
         (table(x=[*X[:5], "secret", *X[6:]]), "Column 'x', line 7"),
         (table(x=["secret" if row % 3 == 1 else X[row] for row in ROWS]), "Column 'x', line 3"),
         (table(x=[f"({row}.5)" if row % 2 else row for row in ROWS]), "Column 'x', line 3"),
-        (table(x=[f"${row}" for row in ROWS]), "Column 'x', line 2.*symbol"),
-        (table(x=[f"{row} kg" for row in ROWS]), "Column 'x', line 2.*unit"),
+        (table(x=[*X[:-1], "5 kg"]), "Column 'x', line 41.*unit"),
+        (table(x=[f"{row} {['kg', 'lb'][row % 2]}" for row in ROWS]), "units 'kg', 'lb'"),
         (table(x=[*X[:-1], "inf"]), "Column 'x', line 41"),
         (table(label=[*X[:-1], "secret"]), "Column 'label', line 41"),
-        (table().replace("\n", "\nsecret,\n", 1), "Column 'x', line 2.*units"),
-        (table() + "99,Total\n", "Column 'label', line 42.*totals"),
-        (table() + f"{sum(map(float, X))},secret\n", "Column 'x', line 42.*totals"),
+        (table(x=["secret", *X[1:]]), "Column 'x', line 2"),
+        (table(x=[*X[:-1], "a secret"]), "Column 'x', line 41"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_stray_text_is_placed_and_not_repeated(load, content, place):
     with pytest.raises(TableError, match=place) as caught:
@@ -180,9 +179,9 @@ def test_column_options_ignore_case_and_spacing(load):
         (table(label=["a", "A"] * 20), {}, "only one class"),
         (table(label=[""] * 40), {}, "is empty"),
         (
-            table(x=[f"k{n}" for n in range(1001)] * 4, label="ab" * 2002),
-            {},
-            "more categories than the limit",
+            table(x=[f"k{n}" for n in range(10_002)], label="ab" * 5001),
+            {"categorical": ("x",)},
+            "more different values than the limit",
         ),
         (
             table(x=[1] * 1001, label=[f"k{n}" for n in range(1001)]),

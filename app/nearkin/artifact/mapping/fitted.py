@@ -7,7 +7,6 @@ from nearkin.artifact.mapping.arrays import load_array, store_array
 from nearkin.artifact.mapping.calibration import load_calibration, store_calibration
 from nearkin.artifact.mapping.dataset import (
     load_dataset,
-    load_provenance,
     store_dataset,
     store_provenance,
 )
@@ -34,7 +33,7 @@ def to_stored(fitted: Fitted) -> stored.File:
         settings=msgspec.to_builtins(fitted.settings),
         validation=msgspec.to_builtins(fitted.validation),
     )
-    return stored.File(provenance=store_provenance(fitted.dataset.provenance), model=model)
+    return stored.File(provenance=store_provenance(fitted.dataset), model=model)
 
 
 def from_stored(file: stored.File) -> Fitted:
@@ -45,7 +44,7 @@ def from_stored(file: stored.File) -> Fitted:
     else:
         validation = msgspec.convert(model.validation, RegressionValidation)
     return Fitted(
-        dataset=load_dataset(model.dataset, load_provenance(file.provenance)),
+        dataset=load_dataset(model.dataset, file.provenance),
         encoder=load_encoder(model.encoder),
         rule=VotingRule(model.k, model.weighting, model.reliance),
         ranges=Ranges(

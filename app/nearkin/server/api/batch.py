@@ -1,5 +1,6 @@
 """A batch from JSON or CSV to JSON or CSV, a block at a time."""
 
+import codecs
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,11 +20,12 @@ from nearkin.schema.records import EXPLAINED_ROWS, Records
 from nearkin.server.api.lean import StructResponse, encode
 from nearkin.server.service import Service
 from nearkin.tables.formats.plain_csv import read_plain_csv
+from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
-from nearkin.tables.layout.table import Chunk, Table
+from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import RecordReader
-from nearkin.tables.write.results import result_header, result_lines
+from nearkin.tables.write.results import TextStyle, result_header, result_lines
 
 _BLOCK_CELLS = 100_000
 _LEAST_BLOCK_WIDTH = 20  # A reply is wide even where its record is narrow.
@@ -63,13 +65,13 @@ def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Respon
     max_reply = max(_REPLY_PER_BODY * settings.max_body_bytes, _LEAST_REPLY_LIMIT)
     parts = []
     size = refused = 0
-    with _read(request, body, settings.max_batch_rows) as (names, blocks):
+    with _read(request, body, settings.max_batch_rows) as (names, style, blocks):
         for records, given in blocks:
             answers = service.answer(model, records, request.options)
             _shorten_problems(answers, explained_rows=max(0, EXPLAINED_ROWS - refused))
             refused += len(answers.problems)
             if request.writes_csv:
-                parts.append(result_lines(given, answers).encode())
+                parts.append(result_lines(given, answers, style).encode())
             else:
                 parts.append(encode(answers.replies())[1:-1])  # The items, without brackets.
             size += len(parts[-1])
@@ -81,7 +83,9 @@ def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Respon
 
     if not request.writes_csv:
         return StructResponse(BatchReply(list(map(Raw, parts)), model.name, model.version))
-    content = b"".join([result_header(names, model.target).encode(), *parts])
+    # Always UTF-8, but with the mark that tells a spreadsheet so if the body was anything else.
+    mark = b"" if codecs.lookup(style.encoding).name == "utf-8" else codecs.BOM_UTF8
+    content = b"".join([mark, result_header(names, model.target, style).encode(), *parts])
     headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
     return Response(content, headers=headers, media_type="text/csv")
 
@@ -94,16 +98,16 @@ def _shorten_problems(answers: Answers, explained_rows: int) -> None:
 @contextmanager
 def _read(
     request: BatchRequest, body: bytes, max_rows: int
-) -> Iterator[tuple[list[str], Iterator[_Block]]]:
-    """The names of the input's columns, if they are to be repeated, and its blocks."""
+) -> Iterator[tuple[list[str], TextStyle, Iterator[_Block]]]:
+    """The input's headings and style, if its columns are to be repeated, and its blocks."""
     model = request.model
     if not request.reads_csv:
-        yield [], _blocks(model.parser.parse_json_array(body, max_rows), model)
+        yield [], TextStyle(), _blocks(model.parser.parse_json_array(body, max_rows), model)
         return
     values = None if request.writes_csv else read_plain_csv(body, model.schema)
     if values is not None:
         check_rows(len(values), max_rows)
-        yield [], _blocks(Records(values), model)
+        yield [], TextStyle(), _blocks(Records(values), model)
         return
 
     expected = Expected(features=model.schema.names)
@@ -113,9 +117,12 @@ def _read(
             for _ in _chunks(table, max_rows):
                 pass
     with open_table(body, ReadOptions(), expected) as table:
-        reader = RecordReader(table, model.schema)
+        reader = RecordReader(table, model.schema, model.fitted.ranges.plausible)
         chunks = _chunks(table, max_rows)
-        yield table.names, (_Block(reader.read(chunk), chunk.columns) for chunk in chunks)
+        style = TextStyle()
+        if request.writes_csv:
+            style = TextStyle.like(table, model.schema, model.target)
+        yield table.headings, style, (_Block(reader.read(each), each.columns) for each in chunks)
 
 
 def _blocks(records: Records, model: Model) -> Iterator[_Block]:

@@ -18,6 +18,8 @@ _PUNCTUATION = ("\t", ";", "|", ",")  # The less likely one is inside a cell, th
 _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 6_000
 _QUOTED = re.compile(r'"[^"]*"')
+_ALIGNED_NUMBERS = re.compile(r" *(?:[-+.\d?]+ +){2}[-+.\d?]+[ \t][^,;|]*$")
+_CUT_QUOTE = re.compile(r'(?<=[,;|\t])"[^"]*$')  # The sample may end inside a cell of many lines.
 _PADDING = re.compile(r" *([,;|\t]) *")
 
 
@@ -61,6 +63,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _by_consistency(lines: list[str]) -> str:
     """The delimiter that the most lines have, with CleverCSV to settle a near tie."""
+    if lines and all(map(_ALIGNED_NUMBERS.match, lines[-5:])):
+        return SPACES  # A tab may still come before a last column of text.
     lines = _bare_lines(lines)[-_SAMPLE_LINES // 2 :]  # Titles are at the top.
     counts = {each: sum(each in line for line in lines) for each in _PUNCTUATION}
     most = max(counts.values())
@@ -79,6 +83,7 @@ def _bare_lines(lines: list[str]) -> list[str]:
     """Without quoted text and padding, which hold no delimiters and only mislead."""
     text = "\n".join(line[:_SAMPLE_CHARACTERS] for line in lines)
     text = _QUOTED.sub("q", text)
+    text = _CUT_QUOTE.sub("q", text)
     text = re.sub(" +", " ", text)
     text = _PADDING.sub(r"\1", text)
     stripped = (line.strip(" ") for line in text.split("\n"))

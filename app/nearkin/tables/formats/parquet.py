@@ -7,27 +7,44 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from nearkin.errors import TableError
-from nearkin.schema.cells import Cell, as_cell, undo_float32
-from nearkin.tables.formats.source import Row, Source, check_width, numbered_batches, rows_per_chunk
+from nearkin.schema.cells import Cell, as_cell, duration_cell, undo_float32
+from nearkin.tables.formats.source import (
+    Row,
+    Source,
+    Stated,
+    check_width,
+    not_installed,
+    numbered_batches,
+    rows_per_chunk,
+)
 
 SIGNATURE = b"PAR1"
 _FLOAT_DIGITS = 15
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def open_parquet(file: BinaryIO) -> Source:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        raise TableError(
-            'Reading Parquet needs pyarrow. Run `pip install ".[parquet]"` in a clone of nearkin, '
-            "or `pip install pyarrow`."
-        ) from None
+        raise not_installed("Parquet", "pyarrow", extra="parquet") from None
     with _damage_reported():
         parquet = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
         names = parquet.schema_arrow.names
     check_width(len(names))
     batches = numbered_batches(_rows(parquet, len(names)))
-    return Source(batches=batches, height=parquet.metadata.num_rows, is_grid=True, names=names)
+    source = Source(batches=batches, height=parquet.metadata.num_rows, is_grid=True, names=names)
+    for at, field in enumerate(parquet.schema_arrow):
+        source.stated[at] = Stated(is_date=_is_date(field))
+    return source
+
+
+def _is_date(field: Any) -> bool:
+    """A pandas period is stored as a count, which only its extension's name gives away."""
+    from pyarrow import types
+
+    is_period = "pandas.period" in f"{field.type} {field.metadata}"
+    return is_period or (types.is_temporal(field.type) and not types.is_duration(field.type))
 
 
 def _rows(parquet: Any, width: int) -> Iterator[list[Row]]:
@@ -41,6 +58,11 @@ def _cells(column: Any) -> list[Cell]:
     """Numbers stay numbers, and all else becomes text."""
     from pyarrow import ArrowException, types
 
+    column = getattr(column, "storage", column)  # Of an extension type.
+    if types.is_duration(column.type):
+        per_second = _PER_SECOND[column.type.unit]
+        ticks = column.cast("int64").to_pylist()
+        return [None if each is None else duration_cell(each / per_second) for each in ticks]
     if types.is_decimal(column.type) and column.type.scale > 0:
         return list(map(_decimal, column.cast("string").to_pylist()))
     if types.is_floating(column.type):
@@ -56,6 +78,8 @@ def _cells(column: Any) -> list[Cell]:
     try:
         return list(column.cast("string").to_pylist())
     except ArrowException:  # Lists, structs and raw bytes.
+        if types.is_timestamp(column.type):  # Far years, or an unknown time zone.
+            return list(column.cast("int64").to_pylist())
         return list(map(as_cell, column.to_pylist()))
 
 

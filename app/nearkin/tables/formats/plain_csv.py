@@ -3,6 +3,7 @@
 import msgspec
 
 from nearkin.arrays import Floats, float_matrix
+from nearkin.schema.feature import Feature
 from nearkin.schema.records import Schema
 
 _MOST_BYTES = 2**20  # Decoding holds the GIL.
@@ -11,7 +12,7 @@ _ROWS = msgspec.json.Decoder(list[list[float]])
 
 def read_plain_csv(body: bytes, schema: Schema) -> Floats | None:
     """The values that the reader would give, four times sooner. None for any other body."""
-    if len(body) > _MOST_BYTES or not all(each.kind.keeps_numbers for each in schema.features):
+    if len(body) > _MOST_BYTES or not all(map(_is_plain, schema.features)):
         return None
     header, _, lines = body.partition(b"\n")
     if header.rstrip(b"\r").split(b",") != [name.encode() for name in schema.names]:
@@ -26,3 +27,9 @@ def read_plain_csv(body: bytes, schema: Schema) -> Floats | None:
     except ValueError:
         return None
     return schema.parse_matrix(numbers)
+
+
+def _is_plain(feature: Feature) -> bool:
+    """Whether `1.234` means to it what it means to JSON."""
+    decimal, thousands, _ = feature.separators
+    return feature.kind.keeps_numbers and decimal != "," and thousands != "."

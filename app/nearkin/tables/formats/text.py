@@ -3,13 +3,14 @@
 import csv
 import io
 import re
+from codecs import lookup
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from nearkin.errors import TableError, shorten
 from nearkin.tables.formats.delimiter import SPACES, find_delimiter, split_lines
-from nearkin.tables.formats.source import Batch, Source
+from nearkin.tables.formats.source import Batch, Dialect, Source
 
 MAX_CELL = csv.field_size_limit()
 MAX_LINE = 16_000_000
@@ -32,7 +33,9 @@ def open_text(file: BinaryIO, encoding: str | None, expected: Sequence[str]) -> 
     size = max(1, file.seek(0, io.SEEK_END))
     file.seek(0)
     with _decoded(file, encoding or _detect_encoding(file)) as stream:
-        first = _read_block(stream, BLOCK_CHARACTERS).lstrip("\ufeff")
+        first = _read_block(stream, BLOCK_CHARACTERS)
+        is_marked_utf8 = first.startswith("\ufeff") and lookup(stream.encoding).name == "utf-8"
+        first = first.lstrip("\ufeff")
         if _CONTROL_CHARACTER.search(first, 0, 2000):
             raise TableError(_NOT_TEXT)
         if _JSON_START.match(first):
@@ -45,7 +48,13 @@ def open_text(file: BinaryIO, encoding: str | None, expected: Sequence[str]) -> 
             notes.append("Skipped the sep= line at the top.")
         delimiter = declared[1] if declared else find_delimiter(first, expected)
         batches = _batches(first, stream, delimiter)
-        yield Source(batches=batches, progress=lambda: file.tell() / size, notes=notes)
+        found_encoding = "utf-8-sig" if is_marked_utf8 else stream.encoding
+        yield Source(
+            batches=batches,
+            progress=lambda: file.tell() / size,
+            dialect=Dialect(delimiter, found_encoding, is_declared=bool(declared)),
+            notes=notes,
+        )
 
 
 def _decoded(file: BinaryIO, encoding: str) -> io.TextIOWrapper:

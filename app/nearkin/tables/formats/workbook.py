@@ -1,7 +1,8 @@
 """Workbooks to rows of cells."""
 
+import io
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import partial
 from typing import Any, BinaryIO
 
 from python_calamine import (
@@ -14,18 +15,24 @@ from python_calamine import (
 )
 
 from nearkin.errors import TableError, did_you_mean, listing, shorten
-from nearkin.schema.cells import Cell, is_blank
+from nearkin.schema.cells import Cell, as_cell, is_blank
 from nearkin.schema.names import name_key
-from nearkin.tables.formats.source import Row, Source, check_width, numbered_batches, rows_per_chunk
+from nearkin.tables.formats.sheet_extent import check_extent
+from nearkin.tables.formats.source import Row, Source, check_width, in_batches, numbered_batches
 
 IsWanted = Callable[[Iterator[Row]], bool]
 
 
 def open_workbook(file: BinaryIO, name: str | None, is_wanted: IsWanted) -> Source:
     """Read the named sheet, else the first whose rows are wanted, else the largest."""
+    content = file.read()
     try:
-        with CalamineWorkbook.from_filelike(file) as book:
-            sheet = _best_sheet(book, is_wanted) if name is None else _named_sheet(book, name)
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            sheet_of = partial(_sheet, book, content)
+            if name is None:
+                sheet = _best_sheet(book, sheet_of, is_wanted)
+            else:
+                sheet = sheet_of(_sheet_name(book, name))
             others = [other for other in book.sheet_names if other != sheet.name]
     except CalamineError:
         raise TableError(
@@ -33,15 +40,20 @@ def open_workbook(file: BinaryIO, name: str | None, is_wanted: IsWanted) -> Sour
             "another kind of archive. Save it again as xlsx or CSV."
         ) from None
     check_width(sheet.width)
-    batches = numbered_batches(_batches(sheet))
-    source = Source(batches=batches, height=sheet.total_height + 1, is_grid=True)
+    batches = numbered_batches(in_batches(_rows(sheet), sheet.width))
+    source = Source(batches=batches, height=sheet.total_height + 1, is_grid=True, is_workbook=True)
     if others and name is None:
         note = f"Read sheet '{sheet.name}' and skipped {listing(others)}; --sheet picks another."
         source.notes.append(note)
     return source
 
 
-def _named_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _sheet(book: CalamineWorkbook, content: bytes, name: str) -> CalamineSheet:
+    check_extent(io.BytesIO(content), name)
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _sheet_name(book: CalamineWorkbook, name: str) -> str:
     names = book.sheet_names
     by_number = {str(number): known for number, known in enumerate(names, 1)}
     by_key = by_number | {name_key(known): known for known in names}
@@ -49,15 +61,17 @@ def _named_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     if found is None:
         hint = did_you_mean(name, names)
         raise TableError(f"There is no sheet '{shorten(name)}'.{hint} Sheets: {listing(names)}.")
-    return book.get_sheet_by_name(found, load_merged_cells=False)
+    return found
 
 
-def _best_sheet(book: CalamineWorkbook, is_wanted: IsWanted) -> CalamineSheet:
+def _best_sheet(
+    book: CalamineWorkbook, sheet_of: Callable[[str], CalamineSheet], is_wanted: IsWanted
+) -> CalamineSheet:
     worksheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
     worksheets.sort(key=lambda about: about.visible != SheetVisibleEnum.Visible)
     filled = []
     for about in worksheets:
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        sheet = sheet_of(about.name)
         if is_wanted(_rows(sheet)):
             return sheet
         if not all(is_blank(cell) for row in _rows(sheet) for cell in row):
@@ -65,12 +79,6 @@ def _best_sheet(book: CalamineWorkbook, is_wanted: IsWanted) -> CalamineSheet:
     if not filled:
         raise TableError("The workbook is empty. It needs a header row and a row for each record.")
     return max(filled, key=lambda sheet: sheet.height * sheet.width)
-
-
-def _batches(sheet: CalamineSheet) -> Iterator[list[Row]]:
-    rows = _rows(sheet)
-    while batch := list(islice(rows, rows_per_chunk(sheet.width))):
-        yield batch
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
@@ -84,4 +92,4 @@ def _cell(value: Any) -> Cell:
         return "TRUE" if value else "FALSE"
     if isinstance(value, str | int | float):
         return value
-    return value.value if isinstance(value, CellError) else str(value)
+    return value.value if isinstance(value, CellError) else as_cell(value)

@@ -2,31 +2,20 @@
 
 import numpy as np
 
-from nearkin.arrays import Flags, Floats, Ints
+from nearkin.arrays import Flags, Ints
 from nearkin.errors import TableError, counted
-from nearkin.schema.cells import cell_text
 from nearkin.schema.dataset import Dataset, Provenance
-from nearkin.schema.feature import Feature, Target, Task
-from nearkin.schema.notation import is_number
-from nearkin.schema.numeric import Numeric
 from nearkin.schema.records import Schema
 from nearkin.tables.infer import left_out
-from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.features import ColumnReader
 from nearkin.tables.infer.grouping import Grouping, find_grouping
-from nearkin.tables.infer.kinds import Inferred, TooManyCategories, infer_kind, infer_task
-from nearkin.tables.infer.mistakes import has_units, is_spoiled
+from nearkin.tables.infer.kinds import infer_kind
 from nearkin.tables.infer.roles import Roles, locate
 from nearkin.tables.infer.scan import scan_table
 from nearkin.tables.infer.subjects import group_numbers
 from nearkin.tables.layout.table import Table
 
-MAX_CATEGORIES = 1000  # In a feature, and classes in a target.
-
 _REASONS_SHOWN = 10
-_TOO_MANY_ADVICE = {
-    "categories": "Group them, or leave it out with --ignore.",
-    "classes": "Name another target, or pass --task regression if it holds amounts.",
-}
 
 
 def build_dataset(table: Table, roles: Roles) -> Dataset:
@@ -40,15 +29,20 @@ class _Builder:
         self._scan = scan_table(table, self._positions)
         self._columns = self._scan.columns
         self._target = self._columns.pop(self._positions.target)
-        self._labelled: Flags = ~np.isnan(self._target.numbers)
-        self._notes = list(table.notes)
-
-    def build(self, roles: Roles) -> Dataset:
-        rows = int(self._labelled.sum())
-        skipped = len(self._labelled) - rows
-        if not rows:
+        if np.isnan(self._target.numbers).all():
             name = self._target.name
             raise TableError(f"The target '{name}' is empty. Fill it in, or name another.")
+        self._reader = ColumnReader(table, self._scan, self._positions)
+        self._as_target, outcomes = self._reader.target(self._target, roles.task)
+        self._labelled: Flags = ~np.isnan(outcomes)
+        self._outcomes = outcomes[self._labelled]
+        self._notes = table.notes
+
+    def build(self, roles: Roles) -> Dataset:
+        rows = len(self._outcomes)
+        skipped = len(self._labelled) - rows - self._scan.ends_in_totals
+        if self._scan.ends_in_totals:
+            self._notes.append(f"Skipped 1 {self._table.unit} with totals.")
         if skipped:
             self._notes.append(f"Skipped {counted(skipped, 'row')} without a target.")
 
@@ -69,20 +63,19 @@ class _Builder:
         values = np.empty((rows, len(used)))
         features = []
         for place, at in enumerate(used):
-            feature, values[:, place] = self._feature(at)
+            column = self._columns.pop(at)  # So that its memory goes as the matrix fills.
+            feature, values[:, place] = self._reader.feature(column, at, self._labelled)
             features.append(feature)
-        target, outcomes = self._outcomes(roles.task)
+        notes = *self._notes, *self._reader.notes.lines()
         return Dataset(
             schema=Schema(tuple(features), self._table.missing_tokens),
             values=values,
-            target=target,
-            outcomes=outcomes,
+            target=self._as_target,
+            outcomes=self._outcomes,
             ids=self._ids(),
             groups=groups,
             row_numbers=(np.flatnonzero(self._labelled) + 1).tolist() if skipped else None,
-            provenance=Provenance(
-                left_out=by_name, grouped_by=grouped_by, notes=tuple(self._notes)
-            ),
+            provenance=Provenance(left_out=by_name, grouped_by=grouped_by, notes=notes),
         )
 
     def _grouping(self, reasons: dict[int, str]) -> Grouping | None:
@@ -107,7 +100,7 @@ class _Builder:
     def _is_free(self, at: int) -> bool:
         """Whether the user gave the column no role that keeps it."""
         positions = self._positions
-        return at not in (positions.id, *positions.categorical, *positions.numeric)
+        return at not in (positions.id, *positions.kept)
 
     def _reasons_to_leave_out(self) -> dict[int, str]:
         positions = range(len(self._table.names))
@@ -129,8 +122,10 @@ class _Builder:
             return left_out.UNNAMED
         if np.isnan(self._columns[at].numbers[self._labelled]).all():
             return left_out.EMPTY
-        if at in positions.categorical or at in positions.numeric:
+        if at in positions.kept:
             return None
+        if self._table.stated(at).is_date:
+            return left_out.DATES
         reason = left_out.reason_to_leave_out(self._columns[at], is_first=at == 0)
         if reason is None and at == 0 and self._starts_with_unlabelled_id():
             return left_out.IDENTIFIER
@@ -145,70 +140,6 @@ class _Builder:
         else:
             others.append(self._target.numbers)
         return left_out.is_unlabelled_id(first, others)
-
-    def _feature(self, at: int) -> tuple[Feature, Floats]:
-        column = self._columns.pop(at)  # So that its memory goes as the matrix fills.
-        categorical = at in self._positions.categorical
-        if not categorical and not column.is_numeric:
-            if at in self._positions.numeric or is_spoiled(column):
-                raise self._not_a_number(column, "--categorical or --ignore for the column")
-            if np.isfinite(column.numbers).any():
-                note = f"'{column.name}' mixes numbers and words, so it is read as categories."
-                self._notes.append(note)
-        inferred = self._infer(column, categorical, "categories")
-        return Feature(column.name, inferred.kind), inferred.values
-
-    def _outcomes(self, task: Task | None) -> tuple[Target, Floats]:
-        column = self._target
-        wants_numbers = task == "regression" or (task is None and is_spoiled(column))
-        if wants_numbers and not column.is_numeric:
-            raise self._not_a_number(column, "--task classification")
-        has_classes = (task or infer_task(column)) == "classification"
-        kind, outcomes, _ = self._infer(column, has_classes, "classes")
-        if outcomes.min() == outcomes.max():
-            raise TableError(
-                f"The target '{column.name}' has only one {'class' if has_classes else 'value'}, "
-                "so there is nothing to predict. Add rows with another, or name another target."
-            )
-        return Target(column.name, kind.categories), outcomes
-
-    def _infer(self, column: ColumnScan, categorical: bool, plural: str) -> Inferred:
-        try:
-            inferred = infer_kind(column, categorical=categorical, rows=self._labelled)
-            if inferred.kind.levels > MAX_CATEGORIES:
-                raise TooManyCategories
-        except TooManyCategories:
-            raise TableError(
-                f"'{column.name}' has more {plural} than the limit of {MAX_CATEGORIES:,}. "
-                + _TOO_MANY_ADVICE[plural]
-            ) from None
-        if inferred.merged:
-            self._notes.append(
-                f"In '{column.name}', spellings that differ only in case or spacing were merged."
-            )
-        names = set(inferred.kind.categories or ())
-        if any(f"{name}." in names for name in names):
-            self._notes.append(
-                f"In '{column.name}', some {plural} differ only by a full stop at the end, "
-                "and were kept apart."
-            )
-        return inferred
-
-    def _not_a_number(self, column: ColumnScan, option: str) -> TableError:
-        row, cell = column.first_unreadable()
-        if is_number(cell_text(cell)):
-            advice = ""
-        elif has_units(column):
-            advice = f" Remove the unit or symbol from the column's cells, or pass {option}."
-        elif row == 0 and not self._table.has_header:
-            advice = f" If that {self._table.unit} names the columns, leave out --no-header."
-        else:
-            advice = (
-                " Correct it, or remove the row if it holds units or totals. "
-                f"Otherwise pass --missing with the text that means not measured, or {option}."
-            )
-        place = self._scan.place(row, column.name)
-        return TableError(f"{place}: the value {Numeric().complaint(cell)}.{advice}")
 
     def _ids(self) -> list[str] | None:
         """As typed. A row without one gets an id that no other row has."""

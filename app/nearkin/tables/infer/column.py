@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.arrays import Flags, Floats
-from nearkin.schema.cells import Cell, cell_text, spelling_key
+from nearkin.schema.amounts import split_amount
+from nearkin.schema.cells import Cell, cell_text, spelling_key, truth
 from nearkin.schema.notation import Notation, is_number
-from nearkin.schema.numeric import Numeric
+from nearkin.schema.numeric import Numeric, plain_numbers
+from nearkin.tables.infer.amounts import are_bands, find_unit
 
 MAX_SPELLINGS = 10_000
-
-_NUMERIC = Numeric()
 
 
 class Categories(NamedTuple):
@@ -52,6 +52,27 @@ class ColumnScan:
             self._codes = []
             self.overflowed = True
 
+    def blank_last(self) -> None:
+        """Make a gap of the last cell, once every cell is added."""
+        self.numbers[-1] = np.nan
+        if not self.overflowed:
+            codes = np.concatenate(self._codes)
+            if codes[-1] not in codes[:-1]:
+                self._spellings.pop(next(reversed(self._spellings)))
+            codes[-1] = self._spellings.setdefault(None, len(self._spellings))
+            self._codes = [codes]
+            for stale in "texts", "written", "numeric", "numbers":
+                vars(self).pop(stale, None)
+
+    @cached_property
+    def numeric(self) -> Numeric:
+        """The kind that reads it as numbers, as its first spellings show."""
+        if plain_numbers(list(self._spellings), self.notation) is not None:
+            return Numeric()
+        written = [text for text in self.written if not is_number(text)]
+        has_limits = any(amount and amount.side for amount in map(split_amount, written))
+        return Numeric(unit=find_unit(self.written), has_limits=has_limits)
+
     @cached_property
     def numbers(self) -> Floats:
         """Once every cell is added: NaN for a gap, and UNREADABLE for what is no number."""
@@ -62,13 +83,37 @@ class ColumnScan:
 
     @property
     def is_numeric(self) -> bool:
-        return not np.isinf(self.numbers).any()
+        if np.isinf(self.numbers).any():
+            return False
+        return not (self.numeric.has_limits and are_bands(self.written))
+
+    @cached_property
+    def has_commas(self) -> bool:
+        return "," in "".join(cell for cell in self._spellings if isinstance(cell, str))
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether it has both numbers and words."""
+        return bool(np.isfinite(self.numbers).any() and np.isinf(self.numbers).any())
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether its source has a label for every value. A scale with labelled ends has not."""
+        labels = self.notation.labels
+        if not labels or self.overflowed:
+            return False
+        return all(cell in labels or self.notation.is_missing(cell) for cell in self._spellings)
 
     @cached_property
     def texts(self) -> list[str]:
         """The keys of the different measured values. Only the first ones, if it overflowed."""
-        keys = {spelling_key(cell_text(cell)) for cell in self._spellings}
-        return [key for key in keys if not self.notation.is_missing(key)]
+        return list(set(map(spelling_key, self.written)))
+
+    @cached_property
+    def written(self) -> list[str]:
+        """The same as they were written."""
+        texts = {cell_text(cell).strip() for cell in self._spellings}
+        return [text for text in texts if not self.notation.is_missing(text)]
 
     @property
     def keys(self) -> Floats:
@@ -88,15 +133,17 @@ class ColumnScan:
         """The sorted categories of some rows, each under its commonest spelling."""
         spelling_of_row = np.concatenate(self._codes)[rows]
         counts = np.bincount(spelling_of_row, minlength=len(self._spellings)).tolist()
+        texts = [
+            self.notation.labels.get(cell) or cell_text(cell)
+            if times and not is_gap(cell)
+            else None
+            for cell, times in zip(self._spellings, counts, strict=True)
+        ]
+        key_of_spelling = _keys(texts)
         variants: dict[str, Counter[str]] = defaultdict(Counter)
-        key_of_spelling: list[str | None] = []
-        for cell, times in zip(self._spellings, counts, strict=True):
-            if not times or is_gap(cell):
-                key_of_spelling.append(None)
-                continue
-            text = cell_text(cell)
-            key_of_spelling.append(key := spelling_key(text))
-            variants[key][" ".join(text.split())] += times
+        for text, key, times in zip(texts, key_of_spelling, counts, strict=True):
+            if text is not None and key is not None:
+                variants[key][" ".join(text.split())] += times
 
         keys = sorted(variants)
         if all(map(is_number, keys)):
@@ -111,11 +158,21 @@ class ColumnScan:
         return self._parse(list(self._spellings))[np.concatenate(self._codes)]
 
     def _parse(self, cells: Sequence[Cell]) -> Floats:
-        numbers = _NUMERIC.parse_column(cells, self.notation)
+        numbers = self.numeric.parse_column(cells, self.notation)
         unreadable = np.isinf(numbers)
         if self._first_unreadable is None and unreadable.any():
             self._first_unreadable = cells[int(unreadable.argmax())]
         return numbers
+
+
+def _keys(texts: list[str | None]) -> list[str | None]:
+    """Spellings with one key are one category. In a yes-or-no column, so are all words for yes."""
+    keys = [None if text is None else spelling_key(text) for text in texts]
+    truths = {key: truth(key) for key in keys if key is not None}
+    if set(truths.values()) != {False, True}:
+        return keys
+    first = {meaning: key for key, meaning in sorted(truths.items(), reverse=True)}
+    return [None if key is None else first[truths[key]] for key in keys]
 
 
 def _commonest(spellings: Counter[str]) -> str:

@@ -35,7 +35,7 @@ def find_grouping(
 
     `reasons` are why columns are left out. One that the user made a feature is never taken.
     """
-    spoken_for = {positions.target, *positions.categorical, *positions.numeric}
+    spoken_for = {positions.target, *positions.kept}
     named = [
         Grouping(at, keys)
         for at, keys in scan.keys.items()

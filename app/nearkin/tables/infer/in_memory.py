@@ -17,9 +17,11 @@ from nearkin.schema.cells import Cell, as_cell
 from nearkin.schema.feature import Feature
 from nearkin.schema.frames import as_column
 from nearkin.schema.notation import Notation
+from nearkin.schema.numeric import Numeric
+from nearkin.schema.ordered import Ordered
 from nearkin.schema.records import Column, Schema
 from nearkin.tables.infer.column import ColumnScan
-from nearkin.tables.infer.kinds import infer_kind
+from nearkin.tables.infer.kinds import Inferred, infer_kind, narrowed
 from nearkin.tables.infer.mistakes import is_spoiled
 
 
@@ -34,9 +36,13 @@ def read_array(array: NDArray[Any], *, categorical: bool) -> Column:
     return as_column(array)
 
 
-def infer_feature(name: str, column: Column, *, categorical: bool) -> Feature:
+def infer_feature(
+    name: str, column: Column, *, categorical: bool, order: tuple[str, ...] | None = None
+) -> Feature:
+    if order and len(order) > 2:
+        return Feature(name, Ordered(order))
     if isinstance(column, np.ndarray) and not categorical:
-        return Feature(name)
+        return Feature(name, narrowed(Inferred(Numeric(), column), may_order=False).kind)
     cells = list(map(as_cell, column))
     scan = ColumnScan(name, Notation(), max_spellings=math.inf)
     scan.add(cells)
@@ -44,8 +50,9 @@ def infer_feature(name: str, column: Column, *, categorical: bool) -> Feature:
         return Feature(name)  # So that `read_columns` names the stray cell.
     has_no_number = bool(np.isnan(scan.numbers).all())
     inferred = infer_kind(scan, categorical=categorical or has_no_number, is_gap=_is_none)
-    is_empty = np.isnan(inferred.values).all()
-    return Feature(name) if is_empty else Feature(name, inferred.kind)
+    if np.isnan(inferred.values).all():
+        return Feature(name)
+    return Feature(name, narrowed(inferred, may_order=not categorical).kind)
 
 
 def read_columns(schema: Schema, columns: Sequence[Column]) -> Floats:
@@ -57,7 +64,7 @@ def read_columns(schema: Schema, columns: Sequence[Column]) -> Floats:
             f"Column '{schema.names[at]}' holds numbers, but row {row} has text or infinity. "
             "Correct it, or list the column in `categorical`."
         )
-    return values
+    return schema.unseen_as_gaps(values)
 
 
 def _is_text(cells: list[Cell]) -> bool:

@@ -1,10 +1,12 @@
 """The column options of `nearkin train`, resolved against a table."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from nearkin.errors import TableError, did_you_mean, listing, shorten
 from nearkin.schema.cells import cell_text
 from nearkin.schema.feature import Task
+from nearkin.schema.kind import Span
 from nearkin.schema.names import NameIndex, name_key
 from nearkin.schema.notation import is_number
 from nearkin.tables.layout.header import are_numbered, looks_like_data, row_text
@@ -22,6 +24,8 @@ class Roles:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
+    ordered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    ranges: Mapping[str, Span] = field(default_factory=dict)
     task: Task | None = None
 
 
@@ -35,6 +39,13 @@ class Positions:
     ignore: set[int]
     categorical: set[int]
     numeric: set[int]
+    orders: dict[int, tuple[str, ...]]
+    ranges: dict[int, Span]
+
+    @property
+    def kept(self) -> set[int]:
+        """Those that the user gave a kind, and so wants as features."""
+        return {*self.categorical, *self.numeric, *self.orders, *self.ranges}
 
 
 def locate(table: Table, roles: Roles) -> Positions:
@@ -59,6 +70,7 @@ def locate(table: Table, roles: Roles) -> Positions:
         position = index.find(name)
         if position is not None:
             return position
+        NameIndex(table.headings).find(name)  # Refuses a heading that is repeated.
         hint = did_you_mean(name, named)
         if table.has_header and are_numbered([name]):
             hint += " If the file has no header, pass --no-header."
@@ -71,7 +83,18 @@ def locate(table: Table, roles: Roles) -> Positions:
         ignore={find("--ignore", name) for name in roles.ignore},
         categorical={find("--categorical", name) for name in roles.categorical},
         numeric={find("--numeric", name) for name in roles.numeric},
+        orders={find("--ordered", name): order for name, order in roles.ordered.items()},
+        ranges={find("--range", name): span for name, span in roles.ranges.items()},
     )
+    as_numbers = {*positions.numeric, *positions.ranges}
+    for at in positions.kept:
+        if (at in as_numbers) + (at in positions.categorical) + (at in positions.orders) > 1:
+            raise TableError(
+                f"'{shorten(table.names[at])}' was given two kinds. Keep one of --categorical, "
+                "--ordered, and --numeric or --range."
+            )
+    if positions.target in (*positions.orders, *positions.ranges):
+        raise TableError("--ordered and --range are for features, and not for the target.")
     if positions.target in (positions.id, positions.group, *positions.ignore):
         raise TableError(
             f"'{shorten(roles.target)}' is the target, so it cannot be given to --id, --group or "
@@ -81,7 +104,7 @@ def locate(table: Table, roles: Roles) -> Positions:
 
 
 def _require_header(table: Table, target: str | None) -> None:
-    names = table.names
+    names = table.headings
     is_counting = names == list(map(str, range(len(names))))  # As pandas writes an array.
     if not table.has_header or is_counting:
         return

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
+from typing import Any
 
 from nearkin.schema.cells import Cell, cell_text, is_blank
 from nearkin.schema.names import name_key
 from nearkin.schema.notation import is_missing_marker, is_number
 from nearkin.tables.formats.source import Row
+from nearkin.tables.layout.asides import count_headings
 
 SEARCHED_ROWS = 100
 
@@ -29,12 +31,13 @@ class Expected:
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """A column with a blank heading is named ""."""
+    """A blank heading is ""."""
 
-    names: list[str]
+    headings: list[str]
     titles: int  # Rows above the table, not counting blank ones.
-    has_header: bool
+    header_rows: int
     usual_length: int  # Cells in most rows, counting those made by trailing delimiters.
+    header_length: int = 0  # Counted the same way.
 
 
 def find_layout(rows: list[Row], expected: Expected, *, header: bool, is_grid: bool) -> Layout:
@@ -47,12 +50,18 @@ def find_layout(rows: list[Row], expected: Expected, *, header: bool, is_grid: b
         at = _header_by_shape(texts)
         if expected.target:
             at = _header_with_target(expected.target, texts, at)
-    top = texts[at]
-    body = texts[at + 1 :] or [top]
+    at, header_rows = _with_second_row(texts, at)
+    top = _joined(*texts[at : at + 2]) if header_rows == 2 else texts[at]
+    body = texts[at + header_rows :] or [top]
     usual_width = _commonest(map(filled_width, body))
     width = len(top) if is_grid else max(filled_width(top), min(len(top), usual_width))
-    names = [" ".join(cell.replace("\u200b", "").split()) for cell in top[:width]]
-    return Layout(names=names, titles=at, has_header=True, usual_length=_commonest(map(len, body)))
+    return Layout(
+        headings=[" ".join(cell.replace("\u200b", "").split()) for cell in top[:width]],
+        titles=at,
+        header_rows=header_rows,
+        usual_length=_commonest(map(len, body)),
+        header_length=len(top),
+    )
 
 
 def has_expected_header(expected: Expected, rows: Iterable[Row]) -> bool:
@@ -62,7 +71,7 @@ def has_expected_header(expected: Expected, rows: Iterable[Row]) -> bool:
     if not names or len(top) < 2:
         return False
     layout = find_layout(top, Expected(), header=True, is_grid=True)
-    return set(map(name_key, names)) <= set(map(name_key, layout.names))
+    return set(map(name_key, names)) <= set(map(name_key, layout.headings))
 
 
 def looks_like_data(top: Sequence[str], body: Sequence[Sequence[Cell]]) -> bool:
@@ -144,6 +153,36 @@ def _header_with_target(target: str, rows: list[TextRow], guess: int) -> int:
     return guess
 
 
+def _with_second_row(rows: list[TextRow], at: int) -> tuple[int, int]:
+    """Where the header starts, and its rows. It has two if one fills the other's blank headings."""
+    if all(map(str.strip, rows[at][: filled_width(rows[-1])])):
+        return at, 1
+    above = rows[at - 1] if at else []
+    is_no_title = _filled_cells(above) > 1 and 2 * filled_width(above) > filled_width(rows[at])
+    if is_no_title and _fills_blanks(above, rows[at]):
+        return at - 1, 2
+    body: list[Any] = rows[at + 1 :]
+    if body and _fills_blanks(body[0], rows[at]) and count_headings(body):
+        return at, 2
+    return at, 1
+
+
+def _fills_blanks(row: TextRow, header: TextRow) -> bool:
+    pairs = zip_longest(row, header, fillvalue="")
+    return any(is_blank(heading) and not is_blank(cell) for cell, heading in pairs)
+
+
+def _joined(upper: TextRow, lower: TextRow) -> TextRow:
+    """An upper heading spans the lower ones to its right, as a merged cell does."""
+    headings = []
+    span = ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        span = above if above.strip() or not below.strip() else span
+        headings.append(f"{span} {below}")
+        span = span if below.strip() else ""
+    return headings
+
+
 def _without_header(rows: list[TextRow], features: Sequence[str]) -> Layout:
     length = _commonest(map(len, rows))
     titles = 0
@@ -157,7 +196,7 @@ def _without_header(rows: list[TextRow], features: Sequence[str]) -> Layout:
         names = list(features)  # Just the model's features, so they are in the model's order.
     else:
         names = [f"c{position}" for position in range(1, width + 1)]
-    return Layout(names=names, titles=titles, has_header=False, usual_length=length)
+    return Layout(headings=names, titles=titles, header_rows=0, usual_length=length)
 
 
 def _filled_cells(row: TextRow) -> int:

@@ -1,131 +1,161 @@
-"""A source's rows under their header, in chunks that are all as wide as the table."""
+"""A source's rows under their header, in chunks."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 
 from nearkin.errors import TableError, counted
-from nearkin.schema.cells import Cell, is_blank
-from nearkin.schema.notation import Notation
-from nearkin.tables.formats.source import Batch, Row, Source, check_width, rows_per_chunk
-from nearkin.tables.layout.header import SEARCHED_ROWS, Expected, Layout, filled_width, find_layout
-from nearkin.tables.layout.separators import find_separators
+from nearkin.schema.notation import Notation, Separators, is_number
+from nearkin.tables.formats.source import Batch, Row, Source, Stated, check_width, rows_per_chunk
+from nearkin.tables.layout import asides
+from nearkin.tables.layout.chunk import Chunk, tidy
+from nearkin.tables.layout.header import (
+    SEARCHED_ROWS,
+    Expected,
+    Layout,
+    filled_width,
+    find_layout,
+    row_text,
+)
+from nearkin.tables.layout.separators import find_separators, stated_separators
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 1_000_000
-
-
-@dataclass
-class Chunk:
-    """Data rows. One that is too short or too long is padded or cut, and listed in `ragged`."""
-
-    rows: list[Row]
-    lines: Sequence[int]
-    ragged: dict[int, str] = field(default_factory=dict)  # By position in `rows`: a message.
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @cached_property
-    def columns(self) -> list[tuple[Cell, ...]]:
-        return list(zip(*self.rows, strict=True))
+_LAST_ROWS = asides.MOST_AT_END + asides.COMPARED_ROWS
 
 
 class Table:
-    """Named columns, whose rows can be read once."""
+    """Named columns, whose rows can be read once. A repeated heading's `names` are numbered."""
 
     def __init__(
-        self, source: Source, expected: Expected, *, header: bool, missing_tokens: Sequence[str]
+        self,
+        source: Source,
+        expected: Expected,
+        *,
+        header: bool,
+        missing_tokens: Sequence[str],
+        decimal: str | None,
     ) -> None:
-        self._source = source
+        self.source = source
         self._last_line = 0
+        self._skipped: Counter[str] = Counter()
         self.missing_tokens = tuple(missing_tokens)
+        self.stated_separators = stated_separators(decimal) if decimal else None
         self.unit = "row" if source.is_grid else "line"  # What a message calls a row's place.
-        self.notes = source.notes
 
         rows, lines = _first_rows(source)
         self._layout, start = self._find_start(rows, expected, header)
-        self.names = self._layout.names
-        self.has_header = self._layout.has_header
+        self.headings = self._layout.headings
+        self.names = _numbered_if_repeated(self.headings)
+        self.has_header = self._layout.header_rows > 0
         check_width(len(self.names))
 
         self._unread = Batch(rows[start:], lines[start:])
         stop = start + min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names))
         self.sample = self._tidy(rows[start:stop], lines[start:stop]).rows
-        self._separators = find_separators(self.sample, len(self.names))
+        is_found = self.has_header and not source.names
+        self._more_headings = asides.count_headings(self.sample) if is_found else 0
 
     @property
     def progress(self) -> float:
         """How much has been read, from 0 to 1."""
-        source = self._source
+        source = self.source
         share = source.progress() if source.progress else self._last_line / max(1, source.height)
         return min(1.0, share)
 
-    def notation(self, position: int, more_tokens: Sequence[str] = ()) -> Notation:
+    @property
+    def notes(self) -> list[str]:
+        """All that was inferred of the rows, once they have been read."""
+        skipped = self._skipped.items()
+        more = [f"Skipped {counted(count, self.unit)} with {what}." for what, count in skipped]
+        return [*self.source.notes, *more]
+
+    @cached_property
+    def separators(self) -> list[Separators]:
+        """By column, as its own first rows show them."""
+        if self.stated_separators:
+            return [self.stated_separators] * len(self.names)
+        return find_separators(self.sample, len(self.names), self.source.dialect.delimiter)
+
+    def stated(self, position: int) -> Stated:
+        return self.source.stated.get(position, Stated())
+
+    def notation(self, position: int) -> Notation:
         """How one column is written."""
-        return Notation((*self.missing_tokens, *more_tokens), *self._separators[position])
+        labels = self.stated(position).labels
+        return Notation(self.missing_tokens, self.separators[position], labels)
 
     def chunks(self) -> Iterator[Chunk]:
+        """Every row below the header, with those that are no records marked."""
+        headings = self._more_headings
+        for batch, closing in self._batches():
+            chunk = self._tidy(*batch)
+            chunk.asides = dict.fromkeys(range(min(headings, len(chunk))), asides.HEADINGS)
+            headings -= len(chunk.asides)
+            chunk.asides |= dict.fromkeys(self._repeats_of_header(chunk), asides.REPEATED_HEADER)
+            if closing:
+                chunk.asides = dict.fromkeys(range(len(chunk)), asides.CLOSING)
+            if chunk:
+                self._last_line = chunk.lines[-1]
+                yield chunk
+
+    def record_chunks(self) -> Iterator[Chunk]:
+        """The records alone. The other rows go into the `notes`."""
+        for chunk in self.chunks():
+            self._skipped.update(chunk.asides.values())
+            if records := chunk.without_asides():
+                yield records
+
+    def _batches(self) -> Iterator[tuple[Batch, bool]]:
+        """Each is a chunk's worth, and says whether it comes after the last record."""
         size = rows_per_chunk(len(self.names))
         first, self._unread = self._unread, Batch([], [])
-        for rows, lines in chain([first], self._source.batches):
-            for start in range(0, len(rows), size):
-                part = slice(start, start + size)
-                self._last_line = lines[part][-1]
-                if chunk := self._tidy(rows[part], lines[part]):
-                    yield chunk
+        held = Batch([], [])  # Until it is known whether the table ends there.
+        for batch in chain([first], self.source.batches):
+            rows = held.rows + batch.rows
+            lines = [*held.lines, *batch.lines]
+            cut = _start_of_last_rows(rows) if len(rows) > size + _LAST_ROWS else 0
+            held = Batch(rows[cut:], lines[cut:])
+            yield from ((part, False) for part in _parts(rows[:cut], lines[:cut], size))
+        end = len(held.rows)
+        if not self.source.names:
+            end = _end_of_records(held.rows, len(self.names))
+        yield from ((part, False) for part in _parts(held.rows[:end], held.lines[:end], size))
+        yield Batch(held.rows[end:], held.lines[end:]), True
 
     def _find_start(self, rows: list[Row], expected: Expected, header: bool) -> tuple[Layout, int]:
-        """The layout, and the position of the first data row."""
-        if names := self._source.names:
-            return Layout(names=names, titles=0, has_header=True, usual_length=len(names)), 0
-        not_blank = (at for at, row in enumerate(rows) if filled_width(row))
-        positions = list(islice(not_blank, SEARCHED_ROWS))
+        """The layout, and the position of the first row below the header."""
+        if names := self.source.names:
+            return Layout(headings=names, titles=0, header_rows=1, usual_length=len(names)), 0
+        positions = list(islice(_not_blank(rows), SEARCHED_ROWS))
         if not positions:
             raise TableError(
                 "The table is empty. It needs a header line and a line for each record."
             )
         top = [rows[at] for at in positions]
         check_width(max(map(filled_width, top)))
-        layout = find_layout(top, expected, header=header, is_grid=self._source.is_grid)
+        layout = find_layout(top, expected, header=header, is_grid=self.source.is_grid)
         if layout.titles:
-            self.notes.append(f"Skipped {counted(layout.titles, self.unit)} above the table.")
-        return layout, positions[layout.titles] + layout.has_header
+            note = f"Skipped {counted(layout.titles, self.unit)} above the table."
+            self.source.notes.append(note)
+        if not layout.header_rows:
+            return layout, positions[layout.titles]
+        if layout.header_rows > 1:
+            self.source.notes.append(f"Joined the header's two {self.unit}s into one name each.")
+        return layout, positions[layout.titles + layout.header_rows - 1] + 1
 
     def _tidy(self, rows: list[Row], lines: Sequence[int]) -> Chunk:
-        """Drop blank rows and trailing delimiters, and note the rows that are ragged."""
-        width = len(self.names)
-        # Where the source names its columns, a row of gaps is a record and not a blank line.
-        if self._source.names or (self._layout.usual_length == width and _are_whole(rows, width)):
+        if self.source.names:  # There a row of gaps is a record, and not a blank line.
             return Chunk(rows, lines)
-        kept: list[Row] = []
-        kept_lines = []
-        ragged = {}
-        for row, line in zip(rows, lines, strict=True):
-            if not filled_width(row):
-                continue
-            if complaint := self._raggedness(row):
-                ragged[len(kept)] = f"Line {line} {complaint}"
-            kept.append(row[:width] + [""] * (width - len(row)))
-            kept_lines.append(line)
-        return Chunk(kept, kept_lines, ragged)
+        return tidy(rows, lines, self._layout, self.source.dialect.delimiter)
 
-    def _raggedness(self, row: Row) -> str | None:
-        width = len(self.names)
-        usual = self._layout.usual_length
-        filled = filled_width(row)
-        length = len(row)
-        # Where rows end in a delimiter, one that lacks a cell still looks long enough.
-        if filled < width <= length < usual:
-            length -= usual - width
-        if filled > width:
-            count, advice = filled, "Quote cells that contain the separator."
-        elif length < width:
-            count, advice = max(filled, length), "Complete or remove it."
-        else:
-            return None
-        return f"has {counted(count, 'cell')} where the table has {width} columns. {advice}"
+    def _repeats_of_header(self, chunk: Chunk) -> list[int]:
+        header = self.headings
+        at = next((at for at, name in enumerate(header) if name and not is_number(name)), None)
+        if not chunk or not self.has_header or at is None or header[at] not in chunk.columns[at]:
+            return []
+        return [place for place, row in enumerate(chunk.rows) if row_text(row) == header]
 
 
 def _first_rows(source: Source) -> Batch:
@@ -141,6 +171,34 @@ def _first_rows(source: Source) -> Batch:
     return Batch(rows, lines)
 
 
-def _are_whole(rows: list[Row], width: int) -> bool:
-    """A quick proof that no row is blank or ragged."""
-    return all(len(row) == width and not is_blank(row[0]) for row in rows)
+def _not_blank(rows: list[Row]) -> Iterator[int]:
+    return (at for at, row in enumerate(rows) if filled_width(row))
+
+
+def _start_of_last_rows(rows: list[Row]) -> int:
+    """Blank ones do not count, up to a point, since a sheet may end in many."""
+    last = rows[-_SAMPLE_ROWS:][::-1]
+    furthest = max(islice(_not_blank(last), _LAST_ROWS), default=0)
+    return len(rows) - 1 - furthest
+
+
+def _end_of_records(rows: list[Row], width: int) -> int:
+    start = _start_of_last_rows(rows) if rows else 0
+    positions = [start + at for at in _not_blank(rows[start:])]
+    closing = asides.count_closing([rows[at] for at in positions], width)
+    return positions[-closing] if closing else len(rows)
+
+
+def _parts(rows: list[Row], lines: Sequence[int], size: int) -> Iterator[Batch]:
+    for start in range(0, len(rows), size):
+        yield Batch(rows[start : start + size], lines[start : start + size])
+
+
+def _numbered_if_repeated(headings: list[str]) -> list[str]:
+    counts = Counter(filter(None, headings))
+    so_far: Counter[str] = Counter()
+    names = []
+    for heading in headings:
+        so_far[heading] += 1
+        names.append(f"{heading} ({so_far[heading]})" if counts[heading] > 1 else heading)
+    return names

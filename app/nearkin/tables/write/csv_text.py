@@ -10,9 +10,9 @@ from nearkin.schema.cells import Cell, cell_text
 from nearkin.schema.notation import is_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NEEDS_QUOTES = re.compile(r'["\r\n]')
 # In cells that each follow a line break: a start that may be a formula, and is no plain number.
-_MAY_BE_FORMULA = re.compile(r"\n(?:[=+@\t ]|-(?!\d+(?:\.\d*)?(?:[eE][+-]?\d+)?\n))")
+_MAY_BE_FORMULA = re.compile(r"\n(?:[=+@\t ]|-(?!\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?\n))")
 
 
 def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
@@ -20,14 +20,14 @@ def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
     return csv_columns(zip(*rows, strict=True))
 
 
-def csv_columns(columns: Iterable[Sequence[Cell]]) -> str:
+def csv_columns(columns: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
     """The same from columns, which is faster."""
-    rows = zip(*map(_written, columns), strict=True)
-    lines = list(map(",".join, rows))
+    rows = zip(*(_written(cells, delimiter) for cells in columns), strict=True)
+    lines = list(map(delimiter.join, rows))
     return "\n".join(lines) + "\n" if lines else ""
 
 
-def _written(cells: Sequence[Any]) -> Sequence[str]:
+def _written(cells: Sequence[Any], delimiter: str) -> Sequence[str]:
     """One look at the whole column shows that most need no escaping."""
     try:
         text = "\n".join(cells)
@@ -35,10 +35,10 @@ def _written(cells: Sequence[Any]) -> Sequence[str]:
         cells = _texts(cells)
         text = "\n".join(cells)
     has_line_break = "\r" in text or text.count("\n") >= len(cells)
-    needs_quotes = has_line_break or '"' in text or "," in text
+    needs_quotes = has_line_break or '"' in text or delimiter in text
     if not needs_quotes and not _MAY_BE_FORMULA.search(f"\n{text}\n"):
         return cells
-    escaped = {cell: _escape(cell) for cell in set(cells)}
+    escaped = {cell: _escape(cell, delimiter) for cell in set(cells)}
     return [escaped[cell] for cell in cells]
 
 
@@ -51,9 +51,9 @@ def _texts(cells: Sequence[Cell]) -> list[str]:
     return list(map(cell_text, cells))
 
 
-def _escape(cell: str) -> str:
+def _escape(cell: str, delimiter: str) -> str:
     if cell.lstrip(" ").startswith(_FORMULA_STARTS) and not is_number(cell):
         cell = "'" + cell
-    if _NEEDS_QUOTES.search(cell):
+    if delimiter in cell or _NEEDS_QUOTES.search(cell):
         return '"' + cell.replace('"', '""') + '"'
     return cell

@@ -1,7 +1,10 @@
-"""Answers as CSV: the input's columns, then the prediction and what qualifies it."""
+"""Answers as a table: the input's columns, then the prediction and what qualifies it."""
 
+import math
+import re
 from collections.abc import Sequence
 from itertools import compress
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -10,45 +13,115 @@ from nearkin.errors import describe
 from nearkin.model.answers import Answers
 from nearkin.schema.cells import Cell
 from nearkin.schema.feature import Target
-from nearkin.tables.write.csv_text import csv_columns, csv_text
+from nearkin.schema.notation import Notation
+from nearkin.schema.records import Schema
+from nearkin.tables.formats.delimiter import SPACES
+from nearkin.tables.layout.table import Table
+from nearkin.tables.write.csv_text import csv_columns
+
+_POINT_DECIMAL = re.compile(r"-?\d+\.\d+")
+# A sheet would change one with leading zeros, or with more digits than it keeps.
+_SAFE_NUMBER = re.compile(r"-?(?!0\d)[\d.,]{1,15}")
 
 
-def result_header(names: Sequence[str], target: Target) -> str:
+class TextStyle(NamedTuple):
+    """How answers are written as text."""
+
+    delimiter: str = ","
+    decimal: str = "."
+    encoding: str = "utf-8"
+    is_declared: bool = False  # By a `sep=` line.
+
+    @classmethod
+    def like(cls, table: Table, schema: Schema, target: Target) -> Self:
+        """As the table is, if its encoding can hold all that answers may name."""
+        delimiter, encoding, is_declared = table.source.dialect
+        names = "".join([*schema.names, *(target.labels or ())])
+        if names.encode(encoding, "replace").decode(encoding) != names:
+            encoding = "utf-8-sig"
+        if delimiter in ("", ",", SPACES) or len(table.names) == 1:
+            return cls(encoding=encoding, is_declared=is_declared)
+        has_commas = any(each.decimal == "," for each in table.separators)
+        cells = (cell for row in table.sample for cell in row if isinstance(cell, str))
+        if (
+            delimiter == ";" and not has_commas
+        ):  # Its spreadsheet's decimals, unless it shows others.
+            has_commas = not any(map(_POINT_DECIMAL.fullmatch, cells))
+        return cls(delimiter, "," if has_commas else ".", encoding, is_declared)
+
+
+def result_names(names: Sequence[str], target: Target) -> list[str]:
     if target.labels is None:
         details = ["interval_low", "interval_high"]
     else:
         details = [*(f"probability_{label}" for label in target.labels), "prediction_set"]
     added = ["prediction", *details, "warnings", "error"]
     # A file that was scored before keeps its old results under other names.
-    kept = [f"input_{name}" if name in added else name for name in names]
-    return csv_text([kept + added])
+    return [*(f"input_{name}" if name in added else name for name in names), *added]
 
 
-def result_lines(given: Sequence[Sequence[Cell]], answers: Answers) -> str:
+def result_header(names: Sequence[str], target: Target, style: TextStyle) -> str:
+    declaration = f"sep={style.delimiter}\n" if style.is_declared else ""
+    return declaration + csv_columns(zip(result_names(names, target)), style.delimiter)
+
+
+def result_lines(given: Sequence[Sequence[Cell]], answers: Answers, style: TextStyle) -> str:
     """`given` holds the input, column by column."""
-    columns = _prediction_columns(answers)
-    warnings = [""] * len(answers)
-    errors = [""] * len(answers)
+    columns = [
+        each if isinstance(each, list) else _digits(each, style.decimal)
+        for each in _answer_columns(answers)
+    ]
+    return csv_columns([*given, *_with_remarks(columns, answers)], style.delimiter)
+
+
+def result_cells(
+    given: Sequence[Sequence[Cell]], answers: Answers, notations: Sequence[Notation]
+) -> list[Sequence[Cell]]:
+    """The same for a workbook. `notations` are the input's, if it is text."""
+    columns = [
+        each if isinstance(each, list) else _finite(each) for each in _answer_columns(answers)
+    ]
+    if notations:
+        given = list(map(_with_numbers, given, notations))
+    return [*given, *_with_remarks(columns, answers)]
+
+
+def _answer_columns(answers: Answers) -> list[list[Cell] | Floats]:
+    votes, winners, bounds = answers.predictions
+    labels = answers.labels
+    if labels is None:
+        return [*votes.T, *bounds.T]
+    predicted: list[Cell] = [labels[winner] for winner in winners.tolist()]
+    sets: list[Cell] = ["|".join(compress(labels, in_set)) for in_set in bounds.tolist()]
+    return [predicted, *votes.T, sets]
+
+
+def _with_remarks(columns: list[list[Cell]], answers: Answers) -> list[list[Cell]]:
+    warnings: list[Cell] = [""] * len(answers)
+    errors: list[Cell] = [""] * len(answers)
     for row, found in answers.warnings.items():
         warnings[row] = " ".join(warning.message for warning in found)
     for row, problems in answers.problems.items():
         errors[row] = describe(problems)
         for column in columns:
             column[row] = ""
-    return csv_columns([*given, *columns, warnings, errors])
+    return [*columns, warnings, errors]
 
 
-def _prediction_columns(answers: Answers) -> list[list[str]]:
-    votes, winners, bounds = answers.predictions
-    labels = answers.labels
-    if labels is None:
-        return [_digits(column) for column in (*votes.T, *bounds.T)]
-    predicted = [labels[winner] for winner in winners.tolist()]
-    sets = ["|".join(compress(labels, in_set)) for in_set in bounds.tolist()]
-    return [predicted, *map(_digits, votes.T), sets]
-
-
-def _digits(numbers: Floats) -> list[str]:
+def _digits(numbers: Floats, decimal: str) -> list[Cell]:
     """As in a JSON reply, and several times faster than `str`. An unbounded end is left empty."""
-    array = msgspec.json.encode(numbers.tolist()).decode()
-    return array[1:-1].replace("null", "").split(",")
+    text = msgspec.json.encode(numbers.tolist()).decode()[1:-1].replace("null", "")
+    return list(text.replace(",", " ").replace(".", decimal).split(" "))
+
+
+def _finite(numbers: Floats) -> list[Cell]:
+    return [number if math.isfinite(number) else None for number in numbers.tolist()]
+
+
+def _with_numbers(cells: Sequence[Cell], notation: Notation) -> list[Cell]:
+    known: dict[Cell, Cell] = {}
+    for cell in set(cells):
+        if isinstance(cell, str) and _SAFE_NUMBER.fullmatch(cell):
+            number = notation.number(cell)
+            known[cell] = number if math.isfinite(number) else cell
+    return [known.get(cell, cell) for cell in cells]
