@@ -102,3 +102,24 @@ def test_adjusting_never_leaves_the_range_of_the_outcomes():
     assert votes.min() == 0
     assert votes.max() <= counts.max()
     assert ((bounds[:, :1] <= votes) & (votes <= bounds[:, 1:])).all()
+
+
+def test_skewed_costs_are_adjusted_by_ratio_and_so_stay_sensible(tmp_path):
+    random = np.random.default_rng(1)
+    values = random.normal(size=(1800, 4))
+    typical = 1000 * np.exp(1.5 * values[:, 0] + values[:, 1])
+    costs = typical * random.lognormal(0, 0.4, 1800)
+    save(fit(dataset(values[:800], costs[:800], labels=None)).fitted, tmp_path / "costs.joblib")
+    model = nearkin.load(tmp_path / "costs.joblib")
+    errors = np.log(predictions(model, values[800:]).votes[:, 0] / typical[800:])
+    assert np.sqrt(np.mean(errors**2)) < 0.3
+    for found in assert_accounted_for(model, records(model, values[800:850] * 3)):
+        assert min(each["adjusted"] for each in found["neighbors"]) > 0
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e6])
+def test_one_mistyped_outcome_does_not_spoil_the_auxiliary_model(unit):
+    values, signal = noisy(1600, seed=0)
+    outcomes = np.concatenate([[1000], signal[1:600]]) * unit
+    encoder = fit(dataset(values[:600], outcomes, labels=None)).fitted.encoder
+    assert np.corrcoef(encoder.encode(values[600:]).logits[:, 0], signal[600:])[0, 1] > 0.92

@@ -67,8 +67,8 @@ def test_the_logistic_fit_is_the_mode_of_its_posterior(cuts):
 
 
 def test_the_ridge_fit_is_the_mean_of_its_gaussian_process():
-    rows, model = fitted(0, lambda signal: signal)
-    standardised = (rows.outcomes - rows.outcomes.mean()) / rows.outcomes.std()
+    rows, model = fitted(0, lambda signal: (signal - signal.mean()) / signal.std())
+    standardised = rows.outcomes
     covariance = prior_covariance(rows.values, model.kernel_weights) + 1e6  # A free intercept.
     first = covariance @ np.linalg.solve(covariance + np.eye(ROWS), standardised)
     noise = np.var(first - standardised) * np.eye(ROWS)

@@ -113,7 +113,12 @@ def _learned_metric(guide: Document) -> Document:
             "segments": guide["bends"],
         },
         "feature_weights": guide["weights"],
-        "auxiliary_model": {"smooth": _smooth_model(guide), "trees": None, "outcome_scale": 1.0},
+        "auxiliary_model": {
+            "smooth": _smooth_model(guide),
+            "trees": None,
+            "outcome_scale": 1.0,
+            "is_logarithmic": False,
+        },
         "projection": guide["mixing"],
     }
 

@@ -84,6 +84,7 @@ class AuxiliaryModel(Struct, kw_only=True):
     smooth: SmoothModel
     trees: Trees | None
     outcome_scale: float
+    is_logarithmic: bool
 
 
 class LearnedMetric(Struct, kw_only=True):

@@ -14,6 +14,7 @@ class AuxiliaryModel:
     smooth: SmoothModel
     trees: Trees | None = None  # Only where held-out rows showed that they help.
     outcome_scale: float = 1.0  # For regression: one logit, in the outcome's units.
+    is_logarithmic: bool = False  # Or in those of its logarithm.
 
     def logits(self, points: Floats) -> Floats:
         """(point, logit), of quantile-transformed points."""

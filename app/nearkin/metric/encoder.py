@@ -108,14 +108,6 @@ class Encoder:
         return int(self.learned.projection.shape[1])
 
     @property
-    def outcome_per_axis(self) -> float:
-        """For regression: what one unit of the logit axis is in the outcome's own units."""
-        if self.learned is None or not self.strength:
-            return 0.0
-        per_logit = self.strength * float(self.learned.projection[0, 0])
-        return self.learned.auxiliary_model.outcome_scale / per_logit
-
-    @property
     def mismatch(self) -> Floats:
         """For each of a point's last axes, which hold codes: how far apart two codes are."""
         numeric_axes = self.scaler.numeric_axes

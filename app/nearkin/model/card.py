@@ -42,6 +42,7 @@ class ModelCard(ModelSummary):
     k: int
     distance: Distance
     weights: Weighting
+    reliance: float
     coverage: float
     settings: TrainingSettings
     credit: str
@@ -78,6 +79,7 @@ def model_card(model: Model) -> ModelCard:
         k=fitted.rule.k,
         distance=fitted.encoder.distance,
         weights=fitted.rule.weighting,
+        reliance=fitted.rule.reliance,
         coverage=fitted.calibration.coverage,
         settings=fitted.settings,
         credit=provenance.credit,

@@ -10,6 +10,7 @@ import numpy as np
 from nearkin.arrays import Flags, Floats, Ints
 from nearkin.jit import kernel
 from nearkin.metric.encoder import NO_CODE, Encoder
+from nearkin.model.adjustment import Adjustment
 from nearkin.model.conformal import conformity_scores
 from nearkin.model.prior import prior_probabilities, prior_share, with_prior
 from nearkin.model.voting import VotingRule, vote, vote_shares
@@ -74,14 +75,11 @@ class Predictor:
         self._weighting = rule.weighting
         self._unit = encoder.unit
         self.prior_share = prior_share(rule.reliance) if classes else 0.0
-        self._adjustment = 0.0 if classes else rule.reliance * encoder.outcome_per_axis
-        self._outcome_range = outcomes.min(), outcomes.max()
+        self._adjustment = Adjustment.of(encoder, 0 if classes else rule.reliance, outcomes)
 
         points = encoder.training_points(values, held)
         self._logit_axes = points[:, : encoder.logit_axes].copy()
-        self._outcomes = outcomes
-        if self._adjustment:  # Each row's own side of it. The case's side follows the vote.
-            self._outcomes = outcomes - self._adjustment * points[:, 0]
+        self._outcomes = self._adjustment.removed(outcomes, points[:, 0])
         self._index = encoder.index(points, self._outcomes, classes)
 
     def estimate(self, values: Floats, jobs: int = 1, *, accidental: bool = False) -> Estimates:
@@ -93,9 +91,9 @@ class Predictor:
         votes, winners = self._vote(found)
         conformity = scatter = np.empty((len(values), 0))
         if not self._classes:
-            deviations = np.abs(self._outcomes[found.rows] - votes[:, 0])
-            scatter = deviations.sum(axis=1, keepdims=True) / self._k
-            votes = votes + self._shifts(points, votes)
+            adjusted = self._adjusted(found, votes, points)
+            votes = self._adjustment.restored(votes, votes, points[:, :1, None])
+            scatter = np.abs(adjusted - votes[:, 0]).sum(axis=1, keepdims=True) / self._k
         elif logits is not None:
             conformity = conformity_scores(votes[:, 0], logits)
             if self.prior_share:
@@ -128,7 +126,7 @@ class Predictor:
         priors = adjusted = None
         if not self._classes:
             votes, _ = self._vote(found)
-            adjusted = self._outcomes[found.rows] + self._shifts(points, votes)[:, 0]
+            adjusted = self._adjusted(found, votes, points)
         elif logits is not None:
             priors = prior_probabilities(logits)
         shares = vote_shares(found, self._k, self._weighting)
@@ -137,13 +135,8 @@ class Predictor:
     def _vote(self, found: Neighbours) -> tuple[Floats, Ints]:
         return vote(found, self._outcomes, self._classes, self._ks, self._weighting)
 
-    def _shifts(self, points: Floats, votes: Floats) -> Floats:
-        """The case's side of the adjustment, as far as its answer stays among the outcomes seen."""
-        if not self._adjustment:
-            return np.zeros(votes.shape)
-        low, high = self._outcome_range
-        shifts: Floats = (self._adjustment * points[:, :1, None]).clip(low - votes, high - votes)
-        return shifts
+    def _adjusted(self, found: Neighbours, votes: Floats, points: Floats) -> Floats:
+        return self._adjustment.restored(self._outcomes[found.rows], votes[:, 0], points[:, :1])
 
     def _outlier_scores(self, points: Floats, found: Neighbours) -> Floats:
         """How far each record is from the closest of its first neighbours, by its features alone.

@@ -1,8 +1,4 @@
-"""The auxiliary model's part in an answer, which grows with the *reliance* r, from 0 to 1.
-
-For classes, its probabilities are the *prior*, and take a share of r / 2 beside the vote. For
-values, each neighbour is *adjusted* by r times the model's difference between it and the case.
-"""
+"""The auxiliary model's probabilities, the *prior*, and their share beside the vote."""
 
 import numpy as np
 
@@ -14,7 +10,7 @@ _EVEN_SHARE = 1e-4  # Of the prior. No table shows a class to be impossible.
 
 
 def prior_share(reliance: float) -> float:
-    """At most half, so that the records hold the rest."""
+    """`reliance` is from 0 to 1, so that the records hold at least half."""
     return reliance / 2
 
 

@@ -29,7 +29,7 @@ class VotingRule(NamedTuple):
 
     k: int
     weighting: Weighting
-    reliance: float = 0.0  # On the auxiliary model. See prior.py.
+    reliance: float = 0.0  # On the auxiliary model. See prior.py and adjustment.py.
 
 
 def vote(

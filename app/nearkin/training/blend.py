@@ -74,7 +74,9 @@ def fit_blend(fold_models: Sequence[FoldModel], stages: int) -> Blend:
         weights = weights_with_trees
     else:
         stages = 0
-    noise = float((np.tensordot(weights, parts, 1)[:, 0] - outcomes).std())
+    noise = 1.0
+    if likelihood is _of_values:
+        noise = float((np.tensordot(weights, parts, 1)[:, 0] - outcomes).std())
     smooth_weight, tree_weight, base_weight = weights.tolist()
     return Blend(stages, smooth_weight, tree_weight, base_weight, noise)
 

@@ -40,7 +40,7 @@ Auto = Literal["auto"]
 
 _SHARED_DOC = """
 
-    Columns may hold numbers, text and gaps. Every column and row is used, and no finite value is
+    Columns may hold numbers, text and gaps. Every column and row is used, and no finite feature is
     refused. With one `k`, one `weights` and one textbook `distance` there is no cross-validation.
 
     Parameters
@@ -67,6 +67,7 @@ _SHARED_DOC = """
     k_ : int
     distance_ : str
     weights_ : str
+    reliance_ : float
         The chosen settings.
 """
 
@@ -160,6 +161,7 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         self.k_ = choice.rule.k
         self.distance_ = choice.metric.distance
         self.weights_ = choice.rule.weighting
+        self.reliance_ = choice.rule.reliance
         return self
 
     def _config(self) -> TrainingConfig:

@@ -48,10 +48,6 @@ def learn_weights(rows: Rows, numeric_axes: int, start: Floats) -> Floats:
     return weights
 
 
-def standardised(values: Floats) -> Floats:
-    return (values - float(values.mean())) / (float(values.std()) or 1)
-
-
 class _Objective:
     """The loss and its gradient. The parameters are a common log weight, then each axis's own."""
 
@@ -104,7 +100,7 @@ class _GaussianLoss:
     """The same for averages, under Gaussian noise of unknown size."""
 
     def __init__(self, rows: Rows, queries: int) -> None:
-        self._values = standardised(rows.outcomes).astype(np.float32)
+        self._values = rows.outcomes.astype(np.float32)
         self._queries = queries
 
     def __call__(self, shares: Singles) -> tuple[float, Singles]:

@@ -8,6 +8,7 @@ import numpy as np
 from nearkin.arrays import Floats, Ints
 from nearkin.jit import VECTORISED_SUMS, kernel
 from nearkin.metric.encoder import Encoder
+from nearkin.model.adjustment import Adjustment
 from nearkin.model.predictor import BLOCK_ROWS
 from nearkin.model.prior import prior_probabilities, prior_share, with_prior
 from nearkin.model.voting import Weighting, vote
@@ -33,7 +34,7 @@ def score_grid(
         strength = float(distance == "learned")
         encoder = preprocessor.encoder(rows, MetricCandidate(distance, strength), for_sets=False)
         points = encoder.training_points(rows.values, held)
-        scorer = _Scorer(encoder, outcomes, points[:, 0].copy(), scored, grid)
+        scorer = _Scorer(encoder, outcomes, points[:, 0], scored, grid)
         for metric in metrics:
             if strength:
                 points[:, : encoder.logit_axes] *= metric.strength / strength
@@ -50,8 +51,9 @@ class _Scorer:
     ) -> None:
         self._encoder = encoder
         self._outcomes = outcomes
-        self._outcome_range = outcomes.min(), outcomes.max()
-        self._first_axis = first_axis
+        reliances = () if held.classes or encoder.learned is None else grid.reliances
+        self._adjustments = [Adjustment.of(encoder, each, outcomes) for each in reliances]
+        self._removed = [each.removed(outcomes, first_axis) for each in self._adjustments]
         self._held = held
         self._grid = grid
         self._ks = np.minimum(grid.ks, len(outcomes))
@@ -77,31 +79,29 @@ class _Scorer:
         self, found: Neighbours, block: slice, weighting: Weighting
     ) -> Iterator[tuple[Floats, Ints]]:
         """Answers and winners, as `vote` gives them. A textbook distance has only the one."""
-        classes = self._held.classes
-        votes, winners = vote(found, self._outcomes, classes, self._ks, weighting)
-        logits = self._encoded.logits
-        if logits is None:
+        if self._adjustments:
+            axis = self._encoded.points[block, :1, None]
+            for adjustment, removed in zip(self._adjustments, self._removed, strict=True):
+                votes, winners = _vote_on(found, removed, self._ks, weighting)
+                yield adjustment.restored(votes, votes, axis), winners
+            return
+        votes, winners = vote(found, self._outcomes, self._held.classes, self._ks, weighting)
+        if self._encoded.logits is None:
             yield votes, winners
-        elif classes:
-            priors = prior_probabilities(logits[block])
-            for reliance in self._grid.reliances:
-                yield with_prior(votes, winners, priors, prior_share(reliance))
-        else:
-            of_neighbours = _mean_of(found, self._first_axis, self._ks, weighting)
-            differences = self._encoded.points[block, :1, None] - of_neighbours
-            differences *= self._encoder.outcome_per_axis
-            for reliance in self._grid.reliances:
-                adjusted = votes + reliance * differences
-                yield adjusted.clip(*self._outcome_range), winners
+            return
+        priors = prior_probabilities(self._encoded.logits[block])
+        for reliance in self._grid.reliances:
+            yield with_prior(votes, winners, priors, prior_share(reliance))
 
 
-def _mean_of(found: Neighbours, values: Floats, ks: Ints, weighting: Weighting) -> Floats:
+def _vote_on(
+    found: Neighbours, values: Floats, ks: Ints, weighting: Weighting
+) -> tuple[Floats, Ints]:
     """A vote on other values than the index holds. Listed rows stand for all in the last tie."""
     is_tied = found.distances == found.distances[:, -1:]
     last_tie = found.last_tie.copy()
     last_tie[:, 0] = values[found.rows].mean(axis=1, where=is_tied) * last_tie[:, 1]
-    means, _ = vote(found._replace(last_tie=last_tie), values, 0, ks, weighting)
-    return means
+    return vote(found._replace(last_tie=last_tie), values, 0, ks, weighting)
 
 
 @kernel(fastmath=VECTORISED_SUMS)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from nearkin.model.gaps.factor_model import principal_axes
 from nearkin.training.blend import START_SHARE, Blend, FoldModel, base_logits, blended
 from nearkin.training.boosting.booster import Booster, FoldBooster, Labelled
 from nearkin.training.feature_weights import equal_weights, learn_weights
+from nearkin.training.progress import Progress
 from nearkin.training.quantile_transform import fit_quantile_transform
 from nearkin.training.rows import Rows
 from nearkin.training.smooth_model import fit_smooth_model
@@ -42,20 +44,22 @@ class MetricFitter:
         self._seed = seed
         self._levels = rows.levels[scaler.categorical]
         self._base = base_logits(rows)
-        self._centre = 0.0 if rows.classes else float(rows.outcomes.mean())
-        self._scale = 1.0 if rows.classes else float(rows.outcomes.std()) or 1.0
 
         numeric_axes = scaler.numeric_axes
         scaled = scaler.transform(imputer.impute(rows.values).values)
         quantile_transform = fit_quantile_transform(scaled[:, :numeric_axes])
-        self._rows = rows = replace(rows, values=quantile_transform.transform(scaled))
+        scale = rows.outcome_scale
+        points = quantile_transform.transform(scaled)
+        self._rows = rows = replace(rows, values=points, outcomes=scale.of(rows.outcomes))
         varies = np.ptp(rows.values, axis=0) > 0
         self._boosts = for_distance and rows.classes <= _MOST_BOOSTED_CLASSES
         weights = equal_weights(varies.astype(np.float64))
         if for_distance:
             weights = learn_weights(rows, numeric_axes, weights)
         smooth = fit_smooth_model(rows, numeric_axes, self._levels, weights)
-        model = AuxiliaryModel(smooth=smooth, outcome_scale=self._scale)
+        model = AuxiliaryModel(
+            smooth=smooth, outcome_scale=scale.spread, is_logarithmic=scale.log_offset is not None
+        )
         self.unblended = LearnedMetric(
             quantile_transform=quantile_transform,
             feature_weights=weights,
@@ -67,19 +71,20 @@ class MetricFitter:
         """Its trees are yet to be grown."""
         scaled = self._scaler.transform(self._imputer.impute(held.values).values)
         points = self.unblended.quantile_transform.transform(scaled)
-        labelled = self._labelled(replace(held, values=points))
+        outcomes = held.outcome_scale.of(held.outcomes)
+        labelled = self._labelled(replace(held, values=points, outcomes=outcomes))
         booster = None
         if self._boosts:
             own = self._labelled(self._rows)
             booster = FoldBooster(own, self._rows.classes, self._levels, self._seed, labelled)
         return FoldModel(self.unblended.auxiliary_model.smooth, booster, self._base, labelled)
 
-    def final(self, blend: Blend) -> LearnedMetric:
+    def final(self, blend: Blend, progress: Progress) -> LearnedMetric:
         trees = None
         if self._boosts and blend.stages:
             own = self._labelled(self._rows)
             booster = Booster(own, self._rows.classes, self._levels, self._seed)
-            booster.grow_final(blend.stages)
+            booster.grow_final(blend.stages, partial(progress, "Fitting on all rows"))
             trees = booster.trees()
         return with_blend(self.unblended, trees, blend, self._base)
 
@@ -88,8 +93,7 @@ class MetricFitter:
         if self._boosts:
             smooth = self.unblended.auxiliary_model.smooth.logits(rows.values)
             start = START_SHARE * smooth + (1 - START_SHARE) * self._base
-        outcomes = (rows.outcomes - self._centre) / self._scale
-        return Labelled(rows.values, outcomes, start, rows.groups)
+        return Labelled(rows.values, rows.outcomes, start, rows.groups)
 
 
 def with_blend(
@@ -97,9 +101,7 @@ def with_blend(
 ) -> LearnedMetric:
     """For regression, the logit axis is in units of the noise."""
     model = replace(learned.auxiliary_model, trees=trees)
-    projection = learned.projection
-    if len(projection) == 1:
-        projection = projection / max(blend.noise, _LEAST_NOISE)
+    projection = learned.projection / max(blend.noise, _LEAST_NOISE)
     return replace(learned, auxiliary_model=blended(model, blend, base), projection=projection)
 
 

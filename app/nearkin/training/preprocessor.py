@@ -18,6 +18,7 @@ from nearkin.training.boosting.booster import FoldBooster
 from nearkin.training.candidates import Choice, MetricCandidate
 from nearkin.training.config import TrainingConfig
 from nearkin.training.learned_metric import MetricFitter, with_blend
+from nearkin.training.progress import Progress, no_progress
 from nearkin.training.rows import Rows
 from nearkin.training.scaler import fit_scaler
 from nearkin.training.telling_gaps import find_telling_gaps, rows_with_indicators
@@ -34,11 +35,16 @@ class FoldPreprocessor:
 
     @classmethod
     def fit(
-        cls, rows: Rows, config: TrainingConfig, metrics: Sequence[MetricCandidate], blend: Blend
+        cls,
+        rows: Rows,
+        config: TrainingConfig,
+        metrics: Sequence[MetricCandidate],
+        blend: Blend,
+        progress: Progress = no_progress,
     ) -> "FoldPreprocessor":
         """For the saved model, with the blend that the folds chose."""
         plain, fitter = _fit_parts(rows, config, metrics)
-        return plain.with_learned(rows, fitter.final(blend)) if fitter else plain
+        return plain.with_learned(rows, fitter.final(blend, progress)) if fitter else plain
 
     def with_learned(self, rows: Rows, learned: LearnedMetric) -> Self:
         imputer = with_sketch(

@@ -1,13 +1,17 @@
 """Labelled rows in an order that depends on their content alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.arrays import Flags, Floats, Ints
+from nearkin.errors import TrainingError
+from nearkin.training.outcome_scale import OutcomeScale
 
 Hashes = NDArray[np.uint64]
+
+_LARGEST_OUTCOME = 1e60  # Its fourth power must not overflow.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +24,7 @@ class Rows:
     levels: Ints  # By feature: its number of categories, or 0.
     feature_order: Ints
     groups: Ints  # Rows of one group are never on both sides of a split.
+    outcome_scale: OutcomeScale = field(default_factory=OutcomeScale)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -49,6 +54,10 @@ def canonical_order(
     values: Floats, outcomes: Floats, *, classes: int, levels: Ints, groups: Ints | None = None
 ) -> Rows:
     """Sort by hashes, which ignore the order of rows and columns and the labels' spelling."""
+    if np.abs(outcomes).max() > _LARGEST_OUTCOME:
+        raise TrainingError(
+            f"The target has values beyond the limit of {_LARGEST_OUTCOME:g}. Rescale it."
+        )
     row_hashes, feature_hashes = _content_hashes(values)
     outcome_hashes = outcomes.view(np.uint64)
     if classes:
@@ -69,6 +78,7 @@ def canonical_order(
         levels=levels,
         feature_order=np.argsort(feature_hashes, kind="stable"),
         groups=numbered,
+        outcome_scale=OutcomeScale() if classes else OutcomeScale.fit(outcomes[order]),
     )
 
 

@@ -9,12 +9,12 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from nearkin.arrays import Floats, Ints
 from nearkin.metric.smooth_model import SmoothModel, nystrom_features
-from nearkin.training.feature_weights import standardised
 from nearkin.training.rows import Rows
 
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 64, 256
 _ROWS_PER_LANDMARK = 16
 _MOST_LOGISTIC_CLASSES = 32  # Each of its many steps costs rows x columns x classes.
+_MOST_RELATED = 1000  # Columns whose covariances count, since those take their square in memory.
 _MOST_DENSE_LEVELS = 500  # Beyond this many one-hot columns, a sparse design is faster.
 # Prior standard deviations of the coefficients. A column times its own takes a penalty of 1.
 _NUMERIC_PRIOR, _CATEGORY_PRIOR, _LANDMARK_PRIOR = 0.35, 0.5, 1.2
@@ -24,7 +24,10 @@ _LEAST_NOISE = 0.05
 def fit_smooth_model(
     rows: Rows, numeric_axes: int, levels: Ints, feature_weights: Floats
 ) -> SmoothModel:
-    """`rows.values` are transformed points, in random order. `levels` is by category axis."""
+    """`rows.values` are transformed points, in random order. `levels` is by category axis.
+
+    A regression's outcomes are already standardised.
+    """
     points = rows.values
     count = np.clip(len(rows) // _ROWS_PER_LANDMARK, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
     landmarks = np.ascontiguousarray(points[:count].T)
@@ -44,7 +47,7 @@ def fit_smooth_model(
     elif rows.classes:
         coefficients, intercepts = fit_logistic(design, rows.outcomes, rows.classes)
     else:
-        coefficients, intercepts = _fit_linear(design, standardised(rows.outcomes))
+        coefficients, intercepts = _fit_linear(design, rows.outcomes)
 
     numeric, whitened, category = np.split(coefficients, [numeric_axes, len(means)], axis=1)
     return SmoothModel(
@@ -86,9 +89,14 @@ def _fit_discriminant(design: Any, labels: Ints, classes: int) -> tuple[Floats, 
     sizes = np.bincount(labels, minlength=classes)[:, None]
     members = sparse.csr_array((np.ones(rows), (labels, np.arange(rows))), (classes, rows))
     means = safe_sparse_dot(members, design, dense_output=True) / sizes.clip(1)
-    scatter = safe_sparse_dot(design.T, design, dense_output=True) - means.T @ (means * sizes)
+    squares = (design * design).sum(axis=0) - (means**2 * sizes).sum(axis=0)
+    coefficients = means * rows / (squares + classes)  # As if the columns were unrelated.
+    related = slice(_MOST_RELATED)
+    first, first_means = design[:, related], means[:, related]
+    gram = safe_sparse_dot(first.T, first, dense_output=True)
+    scatter = gram - first_means.T @ (first_means * sizes)
     covariance = (scatter + classes * np.eye(len(scatter))) / rows
-    coefficients = np.linalg.solve(covariance, means.T).T
+    coefficients[:, related] = np.linalg.solve(covariance, first_means.T).T
     intercepts = np.log(sizes[:, 0].clip(1 / rows)) - (coefficients * means).sum(axis=1) / 2
     # Only differences between classes mean anything.
     return coefficients - coefficients.mean(axis=0), intercepts - intercepts.mean()

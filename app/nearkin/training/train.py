@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.errors import TrainingError
 from nearkin.evaluation.scorer import Scorer
 from nearkin.evaluation.validation import Validation
 from nearkin.metric.encoder import Encoder
@@ -35,8 +34,6 @@ from nearkin.training.validation import no_validation, validation_scores
 DEFAULT_COVERAGE = 0.95
 BUNDLED_COVERAGE = 0.99
 
-_LARGEST_OUTCOME = 1e60  # Its fourth power must not overflow.
-
 
 class _Measured(NamedTuple):
     """All that comes from the held-out rows."""
@@ -49,10 +46,6 @@ class _Measured(NamedTuple):
 def train(
     dataset: Dataset, config: TrainingConfig, workers: Workers, progress: Progress = no_progress
 ) -> Fitted:
-    if np.abs(dataset.outcomes).max() > _LARGEST_OUTCOME:
-        raise TrainingError(
-            f"The target has values beyond the limit of {_LARGEST_OUTCOME:g}. Rescale it."
-        )
     classes = dataset.target.classes
     copies = find_copies(dataset.values, dataset.outcomes, classes)
     rows = canonical_order(
@@ -74,7 +67,9 @@ def train(
 
     progress("Fitting on all rows", 0)
     choice = selection.choice
-    preprocessor = FoldPreprocessor.fit(rows, config, selection.grid.metrics, selection.blend)
+    preprocessor = FoldPreprocessor.fit(
+        rows, config, selection.grid.metrics, selection.blend, progress
+    )
     encoder = preprocessor.encoder(rows, choice.metric, for_sets=True)
     measured = _measure(rows, selection, encoder, scorer, config.seed, workers, progress)
     settings = TrainingSettings(

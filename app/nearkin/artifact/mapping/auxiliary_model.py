@@ -12,6 +12,7 @@ def store_auxiliary_model(model: AuxiliaryModel) -> stored.AuxiliaryModel:
         smooth=_store_smooth(model.smooth),
         trees=_store_trees(model.trees) if model.trees else None,
         outcome_scale=model.outcome_scale,
+        is_logarithmic=model.is_logarithmic,
     )
 
 
@@ -20,6 +21,7 @@ def load_auxiliary_model(model: stored.AuxiliaryModel) -> AuxiliaryModel:
         smooth=_load_smooth(model.smooth),
         trees=_load_trees(model.trees) if model.trees else None,
         outcome_scale=model.outcome_scale,
+        is_logarithmic=model.is_logarithmic,
     )
 
 

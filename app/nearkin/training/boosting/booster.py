@@ -1,6 +1,7 @@
 """Gradient boosting (Friedman, 2001), from given logits, a few trees at a time."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -50,9 +51,11 @@ class Booster:
         self._uses = self._is_tried.astype(np.float64)
         self._stages: list[_Stage] = []
 
-    def grow_final(self, stages: int) -> None:
-        """In place of this many `stages` of a fold."""
-        for _ in range(math.ceil(stages * _FINAL_SLOWDOWN * _FINAL_EXTENT)):
+    def grow_final(self, stages: int, report: Callable[[float], None]) -> None:
+        """In place of this many `stages` of a fold. It reports the share that is done."""
+        count = math.ceil(stages * _FINAL_SLOWDOWN * _FINAL_EXTENT)
+        for done in range(count):
+            report(done / count)
             self._grow_stage(_RATE / _FINAL_SLOWDOWN)
 
     def trees(self, stages: int | None = None) -> Trees:
