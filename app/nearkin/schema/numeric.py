@@ -165,6 +165,8 @@ def plain_numbers(cells: Sequence[Any], notation: Notation) -> Floats | None:
                 return None
             cells = [cell.replace(",", ".") for cell in cells] if "," in text else cells
         written = _convert(cells, strict=False)
+        if written is None and "" in cells:
+            written = _convert(["nan" if cell == "" else cell for cell in cells], strict=False)
         if written is not None:
             return written
         as_nan = _MARKERS_AS_NAN | dict.fromkeys(notation.missing_tokens, "nan")

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
+from nearkin.arrays import Ints
 from nearkin.errors import TableError
 from nearkin.schema.cells import Cell
 
@@ -18,7 +21,12 @@ class Batch(NamedTuple):
     """Consecutive rows, and the line on which each starts."""
 
     rows: list[Row]
-    lines: Sequence[int]
+    lines: Ints
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    rows = list(chain.from_iterable(batch.rows for batch in batches))
+    return Batch(rows, np.concatenate([np.empty(0, np.int64), *(each.lines for each in batches)]))
 
 
 class Dialect(NamedTuple):
@@ -62,7 +70,7 @@ def numbered_batches(batches: Iterator[list[Row]]) -> Iterator[Batch]:
     """For formats in which each row is one line."""
     start = 1
     for rows in batches:
-        yield Batch(rows, range(start, start + len(rows)))
+        yield Batch(rows, np.arange(start, start + len(rows)))
         start += len(rows)
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from nearkin.errors import TableError, shorten
 from nearkin.tables.formats.delimiter import SPACES, find_delimiter, split_lines
 from nearkin.tables.formats.source import Batch, Dialect, Source
@@ -112,7 +114,7 @@ def _batches(block: str, stream: io.TextIOWrapper, delimiter: str) -> Iterator[B
         else:
             # This is then what the csv module does, in half the time.
             rows: list[Any] = [line.split(delimiter) for line in lines]
-            yield Batch(rows, range(start, start + len(lines)))
+            yield Batch(rows, np.arange(start, start + len(lines)))
         start += len(lines)
         block = _read_block(stream, BLOCK_CHARACTERS)
 
@@ -151,4 +153,4 @@ def _quoted_rows(lines: list[str], stream: io.TextIOWrapper, delimiter: str, sta
         else:
             fault = f"has a cell longer than the limit of {MAX_CELL:,} characters. Shorten it"
         raise TableError(f"Line {start + done} {fault}.") from None
-    return Batch(rows, line_numbers)
+    return Batch(rows, np.array(line_numbers))

@@ -86,7 +86,7 @@ def infer_task(target: ColumnScan) -> Task:
 
 
 def are_whole(numbers: Floats) -> bool:
-    return bool((numbers == np.floor(numbers)).all())
+    return all((part == np.floor(part)).all() for part in (numbers[:100], numbers))
 
 
 def _are_ones_and_zeros(values: Floats) -> bool:

@@ -56,7 +56,7 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
             parts.append(cell_keys(chunk.columns[at], table.notation(at)))
         if positions.id is not None:
             ids += [cell_text(cell).strip() for cell in chunk.columns[positions.id]]
-        lines.append(np.array(chunk.lines, dtype=np.int64))
+        lines.append(chunk.lines)
     if not lines:
         raise TableError("The table has a header but no records. Add a row for each.")
     keys = {at: np.concatenate(parts) for at, parts in key_parts.items()}
@@ -82,6 +82,9 @@ def _ends_in_sums(columns: Collection[ColumnScan]) -> bool:
 
 
 def _ends_in_its_sum(numbers: Floats) -> bool:
+    first = numbers[:100]
+    if ((first < 0) | (np.isfinite(first) & (first > numbers[-1]))).any():  # Most end here.
+        return False
     above = numbers[:-1][np.isfinite(numbers[:-1])]
     if (above < 0).any() or (above > 0).sum() < 4:
         return False

@@ -1,11 +1,15 @@
 """Some of a table's rows, all as wide as the table."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
+from operator import itemgetter, not_
 
+import numpy as np
+
+from nearkin.arrays import Ints
 from nearkin.errors import counted
-from nearkin.schema.cells import Cell, cell_text, is_blank
+from nearkin.schema.cells import Cell, cell_text
 from nearkin.tables.formats.source import Row
 from nearkin.tables.layout.header import Layout, filled_width
 
@@ -15,7 +19,7 @@ class Chunk:
     """Both dictionaries are by position in `rows`."""
 
     rows: list[Row]
-    lines: Sequence[int]
+    lines: Ints
     ragged: dict[int, str] = field(default_factory=dict)  # Too short or too long: a message.
     asides: dict[int, str] = field(default_factory=dict)  # No record: what it is.
 
@@ -31,10 +35,10 @@ class Chunk:
             return self
         kept = [at for at in range(len(self)) if at not in self.asides]
         ragged = {new: self.ragged[old] for new, old in enumerate(kept) if old in self.ragged}
-        return Chunk([self.rows[at] for at in kept], [self.lines[at] for at in kept], ragged)
+        return Chunk([self.rows[at] for at in kept], self.lines[kept], ragged)
 
 
-def tidy(rows: list[Row], lines: Sequence[int], layout: Layout, delimiter: str) -> Chunk:
+def tidy(rows: list[Row], lines: Ints, layout: Layout, delimiter: str) -> Chunk:
     """Drop blank rows and trailing delimiters. A long row's surplus joins its last cell."""
     width = len(layout.headings)
     if layout.usual_length == width and _are_whole(rows, width):
@@ -52,7 +56,7 @@ def tidy(rows: list[Row], lines: Sequence[int], layout: Layout, delimiter: str) 
         if len(kept) - 1 in ragged and filled > width:
             kept[-1][-1] = delimiter.join(map(cell_text, row[width - 1 : filled]))
         kept_lines.append(line)
-    return Chunk(kept, kept_lines, ragged)
+    return Chunk(kept, np.array(kept_lines, np.int64), ragged)
 
 
 def _raggedness(row: Row, layout: Layout) -> str | None:
@@ -76,4 +80,8 @@ def _raggedness(row: Row, layout: Layout) -> str | None:
 
 def _are_whole(rows: list[Row], width: int) -> bool:
     """A quick proof that no row is blank or ragged."""
-    return all(len(row) == width and not is_blank(row[0]) for row in rows)
+    if set(map(len, rows)) != {width}:
+        return False
+    first_cells = map(str, map(itemgetter(0), rows))
+    starts_blank = map(not_, map(str.strip, first_cells))
+    return all(map(filled_width, compress(rows, starts_blank)))

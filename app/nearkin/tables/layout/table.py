@@ -5,9 +5,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
+from nearkin.arrays import Ints
 from nearkin.errors import TableError, counted
 from nearkin.schema.notation import Notation, Separators, is_number
-from nearkin.tables.formats.source import Batch, Row, Source, Stated, check_width, rows_per_chunk
+from nearkin.tables.formats.source import (
+    Batch,
+    Row,
+    Source,
+    Stated,
+    check_width,
+    joined,
+    rows_per_chunk,
+)
 from nearkin.tables.layout import asides
 from nearkin.tables.layout.chunk import Chunk, tidy
 from nearkin.tables.layout.header import (
@@ -97,7 +106,7 @@ class Table:
             if closing:
                 chunk.asides = dict.fromkeys(range(len(chunk)), asides.CLOSING)
             if chunk:
-                self._last_line = chunk.lines[-1]
+                self._last_line = int(chunk.lines[-1])
                 yield chunk
 
     def record_chunks(self) -> Iterator[Chunk]:
@@ -110,11 +119,10 @@ class Table:
     def _batches(self) -> Iterator[tuple[Batch, bool]]:
         """Each is a chunk's worth, and says whether it comes after the last record."""
         size = rows_per_chunk(len(self.names))
-        first, self._unread = self._unread, Batch([], [])
-        held = Batch([], [])  # Until it is known whether the table ends there.
+        first, self._unread = self._unread, joined([])
+        held = joined([])  # Until it is known whether the table ends there.
         for batch in chain([first], self.source.batches):
-            rows = held.rows + batch.rows
-            lines = [*held.lines, *batch.lines]
+            rows, lines = joined([held, batch])
             cut = _start_of_last_rows(rows) if len(rows) > size + _LAST_ROWS else 0
             held = Batch(rows[cut:], lines[cut:])
             yield from ((part, False) for part in _parts(rows[:cut], lines[:cut], size))
@@ -145,7 +153,7 @@ class Table:
             self.source.notes.append(f"Joined the header's two {self.unit}s into one name each.")
         return layout, positions[layout.titles + layout.header_rows - 1] + 1
 
-    def _tidy(self, rows: list[Row], lines: Sequence[int]) -> Chunk:
+    def _tidy(self, rows: list[Row], lines: Ints) -> Chunk:
         if self.source.names:  # There a row of gaps is a record, and not a blank line.
             return Chunk(rows, lines)
         return tidy(rows, lines, self._layout, self.source.dialect.delimiter)
@@ -160,15 +168,15 @@ class Table:
 
 def _first_rows(source: Source) -> Batch:
     """Enough rows for the header and the sample, after any batches that are wholly blank."""
-    rows: list[Row] = []
-    lines: list[int] = []
+    batches: list[Batch] = []
+    rows = 0
     for batch in source.batches:
         if rows or any(map(filled_width, batch.rows)):
-            rows += batch.rows
-            lines += batch.lines
-        if len(rows) >= _SAMPLE_ROWS or len(rows) * len(batch.rows[-1]) > _SAMPLE_CELLS:
+            batches.append(batch)
+            rows += len(batch.rows)
+        if rows >= _SAMPLE_ROWS or rows * len(batch.rows[-1]) > _SAMPLE_CELLS:
             break
-    return Batch(rows, lines)
+    return joined(batches)
 
 
 def _not_blank(rows: list[Row]) -> Iterator[int]:
@@ -189,7 +197,7 @@ def _end_of_records(rows: list[Row], width: int) -> int:
     return positions[-closing] if closing else len(rows)
 
 
-def _parts(rows: list[Row], lines: Sequence[int], size: int) -> Iterator[Batch]:
+def _parts(rows: list[Row], lines: Ints, size: int) -> Iterator[Batch]:
     for start in range(0, len(rows), size):
         yield Batch(rows[start : start + size], lines[start : start + size])
 
