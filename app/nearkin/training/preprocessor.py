@@ -99,13 +99,15 @@ class FoldDraft(NamedTuple):
     def booster(self) -> FoldBooster | None:
         return self.fold_model.booster if self.fold_model else None
 
-    def finish(self, rows: Rows, blend: Blend) -> FoldPreprocessor:
+    def finish(self, rows: Rows, blend: Blend, *, for_gaps: bool) -> FoldPreprocessor:
         unblended, fold_model = self
         if fold_model is None or unblended.learned is None:
             return unblended
         learned = with_blend(
             unblended.learned, fold_model.trees(blend.stages), blend, fold_model.base
         )
+        if not for_gaps:
+            return replace(unblended, learned=learned)
         return unblended.with_learned(rows, learned)
 
 

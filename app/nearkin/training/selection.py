@@ -66,8 +66,9 @@ def select(
     blend = fit_blend(fold_models, stages) if fold_models else Blend()
 
     most_scored = max(1, _MOST_SCORED_VOTES // max(1, rows.classes * len(folds)))
+    for_gaps = config.conformal or bool(np.isnan(rows.values).any())
     drafted = zip(folds, drafts, strict=True)
-    scorings = [(held, held[:most_scored], draft, blend, grid) for held, draft in drafted]
+    scorings = [(held, held[:most_scored], draft, blend, grid, for_gaps) for held, draft in drafted]
     scored = collect(workers.map(_score_fold, rows, scorings), len(tasks), "Choosing", progress)
     sums = np.zeros((3, len(folds), *grid.shape))
     for fold, (_, fold_sums) in enumerate(scored):
@@ -101,9 +102,9 @@ def _draft_fold(rows: Rows, held: Ints, config: TrainingConfig, grid: Grid) -> F
 
 
 def _score_fold(
-    rows: Rows, held: Ints, scored: Ints, draft: FoldDraft, blend: Blend, grid: Grid
+    rows: Rows, held: Ints, scored: Ints, draft: FoldDraft, blend: Blend, grid: Grid, for_gaps: bool
 ) -> tuple[FoldPreprocessor, Floats]:
-    preprocessor = draft.finish(rows.without(held), blend)
+    preprocessor = draft.finish(rows.without(held), blend, for_gaps=for_gaps)
     return preprocessor, score_grid(rows, held, rows.take(scored), preprocessor, grid)
 
 
