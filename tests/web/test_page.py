@@ -144,6 +144,25 @@ def test_a_file_is_scored_and_downloaded(visit, server, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("marker")
 
 
+@pytest.mark.parametrize("start", ["", "sep=;\n"])
+def test_a_semicolon_file_is_previewed(visit, server, tmp_path, start):
+    (tmp_path / "de.csv").write_text(f"{start}age;marker;smoker;site\n61;9,5;yes;east\n")
+    answer = server.client.post("/models/mixed/predict", json=CASE).json()
+    with visit(f"{server.url}/?model=mixed&view=file") as page:
+        page.get_by_label("A CSV file").set_input_files(tmp_path / "de.csv")
+        expect(page.locator("#scored")).to_contain_text("Answered 1 of 1 rows, 0 with warnings.")
+        label, share, *_ = page.locator("#scored tbody td").all_inner_texts()
+    assert label == answer["prediction"]
+    assert float(share) == pytest.approx(next(iter(answer["probabilities"].values())), abs=0.01)
+
+
+def test_the_neighbours_show_the_auxiliary_models_part(visit, server):
+    with visit(f"{server.url}/?model=wdbc") as page:
+        expect(page.locator("#neighbours-summary")).to_contain_text("of each probability")
+    with visit(f"{server.url}/?model=costs") as page:
+        expect(page.locator("#neighbours thead")).to_contain_text("Adjusted to this case")
+
+
 def test_the_page_asks_for_the_key_and_keeps_it_to_itself(visit, keyed):
     with visit(keyed.url, refusals=[401]) as page:
         key = page.get_by_label("API key")

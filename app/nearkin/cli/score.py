@@ -57,7 +57,8 @@ def predict(
     from nearkin.files import replacing
     from nearkin.model.options import PredictOptions
     from nearkin.parallel import workers
-    from nearkin.scoring import Job, predict_file
+    from nearkin.scoring.job import Job
+    from nearkin.scoring.predict import predict_file
 
     path = locate(model, models_dir)
     if output:
@@ -100,7 +101,8 @@ def evaluate(
     from nearkin.cli import display, summaries
     from nearkin.model.options import PredictOptions
     from nearkin.parallel import workers
-    from nearkin.scoring import Job, evaluate_file
+    from nearkin.scoring.evaluate import evaluate_file
+    from nearkin.scoring.job import Job
 
     loaded = load(locate(model, models_dir))
     with display.progress("Evaluating") as advance, workers(jobs or -1) as pool:

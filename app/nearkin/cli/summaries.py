@@ -8,7 +8,7 @@ from nearkin.evaluation.scores import ClassificationScores, RegressionScores, Sc
 from nearkin.model.fitted import Fitted
 from nearkin.model.prior import prior_share
 from nearkin.schema.dataset import Dataset
-from nearkin.scoring import Tally
+from nearkin.scoring.job import Tally
 
 _CLASSES_LISTED = 20
 _LARGEST_MATRIX = 10

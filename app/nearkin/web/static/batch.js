@@ -81,7 +81,8 @@ function preview(header, rows) {
     .filter((at) => rows.some(([, cells]) => cells[at]));
   const isNumber = (at) =>
     /^(probability|interval)_/.test(header[at]) || (at === start && !card.labels);
-  const cell = (text, at) => make("td", {}, text && isNumber(at) ? number(Number(text)) : text);
+  const cell = (text, at) =>
+    make("td", {}, text && isNumber(at) ? number(Number(text.replace(",", "."))) : text);
   const line = ([row, cells]) =>
     make(
       "tr",
@@ -92,14 +93,15 @@ function preview(header, rows) {
   return table(["Row", ...columns.map((at) => header[at])], rows.map(line));
 }
 
-/** Reads the server's own CSV, which has commas, doubled quotes and a line end after every row. */
+/** Reads the server's own CSV, which has the upload's delimiter and a line end after every row. */
 function* csvRows(text) {
+  const [, delimiter] = text.match(/warnings(.)error\n/);
+  const escaped = `\\u{${delimiter.codePointAt(0).toString(16)}}`;
+  const cell = new RegExp(`(?:"([^"]*(?:""[^"]*)*)"|([^${escaped}\\n]*))(${escaped}|\\n)`, "guy");
   let cells = [];
-  for (const [, quoted, bare, end] of text.matchAll(
-    /(?:"([^"]*(?:""[^"]*)*)"|([^,\r\n]*))(,|\r?\n)/gy,
-  )) {
+  for (const [, quoted, bare, end] of text.replace(/^sep=.\n/, "").matchAll(cell)) {
     cells.push(bare ?? quoted.replaceAll('""', '"'));
-    if (end !== ",") {
+    if (end !== delimiter) {
       yield cells;
       cells = [];
     }

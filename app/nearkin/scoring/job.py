@@ -1,0 +1,67 @@
+"""What `nearkin predict` and `nearkin evaluate` share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from nearkin.errors import TableError, describe
+from nearkin.model.answers import Answers
+from nearkin.model.model import Model
+from nearkin.model.options import PredictOptions
+from nearkin.parallel import Workers
+from nearkin.tables.layout.chunk import Chunk
+from nearkin.tables.layout.table import Table
+from nearkin.tables.reader import ReadOptions
+from nearkin.tables.records import RecordReader
+
+_PROBLEMS_SHOWN = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A model, a file, and how to run one over the other."""
+
+    model: Model
+    file: Path
+    read_options: ReadOptions
+    options: PredictOptions
+    workers: Workers
+    progress: Callable[[float], None]
+
+
+@dataclass
+class Tally:
+    """What became of a file's rows."""
+
+    notes: list[str]
+    rows: int = 0
+    warned: int = 0
+    refused: int = 0
+    without_target: int = 0
+    in_training: int = 0  # Rows that the model was trained on.
+    first_refusal: str = ""
+
+    def add(self, answers: Answers) -> None:
+        if answers.problems and not self.refused:
+            row = min(answers.problems)
+            reasons = describe(answers.problems[row][:_PROBLEMS_SHOWN])
+            self.first_refusal = f"row {self.rows + row + 1:,}: {reasons}"
+        self.rows += len(answers)
+        self.warned += len(answers.warnings)
+        self.refused += len(answers.problems)
+
+    def require_an_answer(self) -> None:
+        if not self.rows:
+            raise TableError("The table has a header but no rows. Add a row for each record.")
+        if self.refused == self.rows:
+            raise TableError(f"No row could be answered. The first was {self.first_refusal}")
+
+
+def record_reader(table: Table, model: Model) -> RecordReader:
+    return RecordReader(table, model.schema, model.fitted.ranges.plausible)
+
+
+def reported(chunks: Iterator[Chunk], table: Table, job: Job) -> Iterator[Chunk]:
+    for chunk in chunks:
+        yield chunk
+        job.progress(table.progress)
