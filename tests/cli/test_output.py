@@ -83,6 +83,13 @@ def test_a_workbook_has_numbers_dates_and_text_that_stays_text(model, tmp_path):
     assert "not a finite number" in second[-1].value
 
 
+def test_a_workbook_holds_the_numbers_that_were_scored_and_spoils_no_code(model, tmp_path):
+    content = 'icd,dose,cells\n250.10,1.234,"1,200"\n250.1,"1.234,5",900\n"1,2",2,900\n'
+    sheet = openpyxl.load_workbook(predict(model, tmp_path, content, name="out.xlsx")).active
+    rows = [row[:3] for row in sheet.values][1:]
+    assert rows == [("250.10", 1.234, 1200), (250.1, 1234.5, 900), ("1,2", 2, 900)]
+
+
 def test_standard_input_and_an_appended_standard_output(model, tmp_path):
     (tmp_path / "old.csv").write_text("earlier\n")
     with (tmp_path / "old.csv").open("a") as output:

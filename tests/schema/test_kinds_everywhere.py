@@ -110,8 +110,9 @@ def test_the_card_the_schema_and_the_report_show_the_kinds(client):
     assert client.get("/models/clinic/report").status_code == 200
 
 
-def test_a_workbooks_share_is_not_taken_for_a_percentage(folder):
-    pd.DataFrame([PLAIN | {"ef": 0.55}, PLAIN]).to_excel(folder / "share.xlsx", index=False)
+@pytest.mark.parametrize("share", [0.55, 1])
+def test_a_workbooks_share_is_not_taken_for_a_percentage(folder, share):
+    pd.DataFrame([PLAIN | {"ef": share}, PLAIN]).to_excel(folder / "share.xlsx", index=False)
     outcome = run_cli("predict", folder / "clinic.joblib", folder / "share.xlsx")
     assert "row 1: ef: The value on row 2 could be a percentage or a share" in outcome.err
 

@@ -9,14 +9,12 @@ from nearkin.tables.reader import ReadOptions
 def load(tmp_path):
     """Reads text, bytes or a path for training. The target is `label` unless it is named."""
 
-    def load(
-        content, target="label", *, header=True, sheet=None, encoding=None, missing=(), **roles
-    ):
+    def load(content, target="label", **options):
         path = content
         if isinstance(content, str | bytes):
             path = tmp_path / "table.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        options = ReadOptions(header=header, sheet=sheet, encoding=encoding, missing=missing)
-        return load_dataset(str(path), options, Roles(target=target, **roles))
+        of_file = {name: options.pop(name) for name in vars(ReadOptions()) if name in options}
+        return load_dataset(str(path), ReadOptions(**of_file), Roles(target=target, **options))
 
     return load

@@ -127,3 +127,12 @@ def test_scoring_a_body_imports_no_heavy_library():
         "print({'sklearn', 'pandas', 'pyarrow', 'clevercsv', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("last", ["Bo Ek,,SD", "Bo Ek,61,", "Bo Ek,61,Mean"])
+def test_a_last_row_that_the_model_can_read_is_a_record(last):
+    features = [Feature("age"), Feature("response", Categorical(("CR", "Mean", "SD")))]
+    body = "name,age,response,note,more\n" + "Ann Lee,,CR,,\n" * 5 + last + ",,\n"
+    with open_table(body.encode(), ReadOptions(), Expected(features=["age", "response"])) as table:
+        reader = RecordReader(table, Schema(tuple(features)))
+        assert sum(map(len, table.record_chunks(reader.confirm_asides))) == 6

@@ -60,7 +60,8 @@ def _writing(old: Document) -> list[Document]:
     """Format 1 kept none. Only a column with fractions can have had a decimal mark."""
     columns = [*_numbers(old["values"]).T, _numbers(old["outcomes"])]
     marks = ["." if (column % 1 > 0).any() else "" for column in columns]
-    return [{"decimal": mark, "thousands": "", "unit": "", "has_limits": False} for mark in marks]
+    plain = {"thousands": "", "unit": "", "has_limits": False, "aliases": []}
+    return [{"decimal": mark, **plain} for mark in marks]
 
 
 def _feature(old: Document) -> Document:

@@ -162,6 +162,7 @@ class Writing(Struct, kw_only=True):
     thousands: str
     unit: str
     has_limits: bool
+    aliases: tuple[tuple[str, str], ...]
 
 
 class Provenance(Struct, kw_only=True):

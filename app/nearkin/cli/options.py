@@ -26,6 +26,9 @@ Decimal = Annotated[
     Literal[".", ","] | None,
     Option(help="The mark before decimals, which settles 1,234. The other separates thousands."),
 ]
+AllRows = Annotated[
+    bool, Option("--all-rows", help="Take no row for further headings, totals or a footnote.")
+]
 Coverage = Annotated[
     float | None,
     Option(metavar="P", help="How often the prediction set or interval should hold the truth."),
@@ -43,6 +46,7 @@ def read_options(
     encoding: str | None,
     missing: list[str] | None,
     decimal: Literal[".", ","] | None,
+    all_rows: bool,
 ) -> "ReadOptions":
     from nearkin.tables.reader import ReadOptions
 
@@ -52,4 +56,5 @@ def read_options(
         encoding=encoding,
         missing=tuple(missing or ()),
         decimal=decimal,
+        all_rows=all_rows,
     )

@@ -46,6 +46,7 @@ def predict(
     encoding: options.Encoding = None,
     missing: options.Missing = None,
     decimal: options.Decimal = None,
+    all_rows: options.AllRows = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     models_dir: options.ModelsDir = options.MODELS_DIR,
@@ -72,7 +73,9 @@ def predict(
         job = Job(
             model=load(path),
             file=file,
-            read_options=options.read_options(no_header, sheet, encoding, missing, decimal),
+            read_options=options.read_options(
+                no_header, sheet, encoding, missing, decimal, all_rows
+            ),
             options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
             workers=pool,
             progress=partial(advance, "Predicting"),
@@ -92,6 +95,7 @@ def evaluate(
     encoding: options.Encoding = None,
     missing: options.Missing = None,
     decimal: options.Decimal = None,
+    all_rows: options.AllRows = False,
     jobs: options.Jobs = None,
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
@@ -109,7 +113,9 @@ def evaluate(
         job = Job(
             model=loaded,
             file=file,
-            read_options=options.read_options(no_header, sheet, encoding, missing, decimal),
+            read_options=options.read_options(
+                no_header, sheet, encoding, missing, decimal, all_rows
+            ),
             options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
             workers=pool,
             progress=partial(advance, "Evaluating"),

@@ -85,6 +85,7 @@ def train(
     encoding: options.Encoding = None,
     missing: options.Missing = None,
     decimal: options.Decimal = None,
+    all_rows: options.AllRows = False,
     task: Task = None,
     positive: Positive = None,
     k: K = None,
@@ -114,7 +115,7 @@ def train(
 
     name = name or name_for(source)
     path = model_path(models_dir, name)
-    read_options = options.read_options(no_header, sheet, encoding, missing, decimal)
+    read_options = options.read_options(no_header, sheet, encoding, missing, decimal, all_rows)
     roles = Roles(
         target=target,
         id=id_column,

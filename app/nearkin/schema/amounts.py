@@ -12,8 +12,9 @@ _AMOUNT = re.compile(
     r"(?P<digits>[+-]?[\d.,](?:[\d.,'\u2019\s]*\d)?(?:[eE][+-]?\d+)?)\s*(?P<plus>\+)?\s*"
     r"(?P<unit>(?:[%‰$€£¥₹°/]|[^\W\d_])[\w/%°^*.]{0,15})?"
 )
-_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
-_CODE_OR_DATE = re.compile(r"/\d.*|[^/]*\d\d[^/]*")  # The rest of 120/80 or of 09JAN20 is no unit.
+_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+# The rest of 120/80, of 09JAN20 or of ward 3A is no unit.
+_CODE_OR_DATE = re.compile(r"/\d.*|[^/]*\d\d[^/]*|[abAB]")
 _LONGEST = 100  # Characters.
 _SECONDS_IN = 86_400, 3600, 60, 1
 
@@ -48,4 +49,5 @@ def split_amount(text: str) -> Amount | None:
 
 def unit_key(unit: str) -> str:
     """Spellings with one key are one unit. Case folding also joins the two signs for micro."""
-    return unit.casefold().removesuffix(".").removesuffix("s") or unit.casefold()
+    key = unit.casefold().removesuffix(".")
+    return key.removesuffix("s") if len(key) > 2 else key  # `lbs` is a plural, and `ms` is not.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from nearkin.errors import Problem
 from nearkin.schema.categorical import Categorical
-from nearkin.schema.cells import UNREADABLE, Cell, as_cell, truth
+from nearkin.schema.cells import UNREADABLE, Cell, as_cell, is_sex_or_false, truth
 from nearkin.schema.kind import FeatureRange, JsonSchema, Span
 from nearkin.schema.notation import Notation
 from nearkin.schema.numeric import Numeric
@@ -31,13 +31,13 @@ class Flag(Numeric):
     name = "boolean"
 
     def parse(self, cell: Cell, notation: Notation) -> float:
-        meaning = truth(cell)
+        meaning = _meaning(cell)
         if meaning is None or notation.is_declared_missing(cell):
             return super().parse(cell, notation)
         return float(meaning)
 
     def parse_other_json(self, value: object) -> float:
-        meaning = truth(as_cell(value)) if isinstance(value, bool | str) else None
+        meaning = _meaning(as_cell(value)) if isinstance(value, bool | str) else None
         return UNREADABLE if meaning is None else float(meaning)
 
     def wrong_type(self, name: str) -> Problem:
@@ -54,3 +54,7 @@ class Flag(Numeric):
         schema = super().json_schema(description, ranges)
         schema["description"] = f"{description} 1 or 0: also true or false, or yes or no.".strip()
         return schema | {"type": ["number", "boolean", "null"]}
+
+
+def _meaning(cell: Cell) -> bool | None:
+    return None if is_sex_or_false(cell) else truth(cell)

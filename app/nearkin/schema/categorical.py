@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.errors import Problem, RecordWarning
-from nearkin.schema.cells import UNREADABLE, Cell, cell_text, spelling_key, truth
+from nearkin.schema.cells import UNREADABLE, Cell, cell_text, is_sex_or_false, spelling_key, truth
 from nearkin.schema.kind import CardHeading, FeatureRange, JsonSchema, JsonValue, Kind, Span
 from nearkin.schema.notation import Notation, is_missing_marker
 from nearkin.schema.numeric import Finite
@@ -36,6 +36,8 @@ class Categorical(Kind):
 
     categories: tuple[str, ...]
     pooled: tuple[str, ...] = ()  # Rare names, which all stand for the last category.
+    # Each is a code of the training file, and the category that its value label named.
+    aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     missing_codes: tuple[float, ...] = field(default=(), init=False, repr=False)
     declared_range: None = field(default=None, init=False, repr=False)
 
@@ -58,8 +60,12 @@ class Categorical(Kind):
                 return math.nan
             if cell in (math.inf, -math.inf):
                 return UNREADABLE
+            if spelling_key(text) in self._code_by_alias:
+                return self._code_by_alias[spelling_key(text)]
             if text.isdigit() and (number := notation.number(text)) in self._code_by_number:
                 return self._code_by_number[number]  # A spreadsheet drops leading zeros.
+            if is_sex_or_false(text) and "false" not in self._code_by_key:
+                return UNSEEN
             return self._code_by_truth.get(truth(text), UNSEEN)
         # `NA` is a gap beside a category `Na`, though the two share a key.
         is_gap = is_missing_marker(text) and not is_missing_marker(self.categories[int(code)])
@@ -69,6 +75,11 @@ class Categorical(Kind):
     def _code_by_name(self) -> dict[str, float]:
         codes = {name: float(code) for code, name in enumerate(self.categories)}
         return dict.fromkeys(self.pooled, len(codes) - 1.0) | codes
+
+    @cached_property
+    def _code_by_alias(self) -> dict[str, float]:
+        keys = {spelling_key(alias): spelling_key(name) for alias, name in self.aliases}
+        return {alias: self._code_by_key.get(key, UNSEEN) for alias, key in keys.items()}
 
     @cached_property
     def _code_by_truth(self) -> dict[bool | None, float]:

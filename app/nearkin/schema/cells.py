@@ -73,6 +73,11 @@ def truth(cell: Cell) -> bool | None:
     return _TRUTHS.get(spelling_key(cell_text(cell)))
 
 
+def is_sex_or_false(cell: Cell) -> bool:
+    """`F` for a feature named `female` must not be taken for no."""
+    return spelling_key(cell_text(cell)) == "f"
+
+
 def undo_float32(numbers: Floats) -> Floats:
     """The short decimals that float32 values came from: 17.99, not 17.98999977."""
     result = numbers

@@ -49,6 +49,7 @@ class Target:
     labels: tuple[str, ...] | None = None  # None for regression.
     numeric: Numeric = field(default_factory=Numeric)  # How a regression's values are read.
     separators: Separators = field(default=Separators(), compare=False)
+    aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # Of the labels.
 
     @property
     def task(self) -> Task:
@@ -61,4 +62,6 @@ class Target:
 
     @property
     def kind(self) -> Kind:
-        return self.numeric if self.labels is None else Categorical(self.labels)
+        if self.labels is None:
+            return self.numeric
+        return Categorical(self.labels, aliases=self.aliases)

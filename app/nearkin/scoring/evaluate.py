@@ -84,7 +84,7 @@ def _labelled_predictions(job: Job) -> tuple[Predictions, _Labelled, Tally]:
         readers = _Readers(
             reader, outcome_reader, SubjectReader(table, model.provenance.grouped_by)
         )
-        chunks = reported(table.record_chunks(), table, job)
+        chunks = reported(table.record_chunks(reader.confirm_asides), table, job)
         tasks = ((readers, chunk, job.options) for chunk in chunks)
         for answers, labelled in job.workers.map(_evaluate_chunk, model, tasks):
             truth = labelled.truth

@@ -9,12 +9,15 @@ from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.schema.cells import Cell
+from nearkin.schema.feature import Feature
+from nearkin.schema.notation import Notation
 from nearkin.scoring.job import Job, Tally, record_reader, reported
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import open_table
 from nearkin.tables.records import RecordReader
+from nearkin.tables.write.numbers import with_numbers
 from nearkin.tables.write.results import (
     TextStyle,
     result_cells,
@@ -54,12 +57,25 @@ def _write_text(job: Job, table: Table, tally: Tally, output: IO[bytes], suffix:
 def _write_workbook(job: Job, table: Table, tally: Tally, output: IO[bytes]) -> None:
     from nearkin.tables.write.workbook import WorkbookWriter
 
-    is_text = not table.source.is_grid
-    notations = list(map(table.notation, range(len(table.names)))) if is_text else []
+    style = TextStyle.like(table, job.model.schema, job.model.target)
+    render: Render[list[Sequence[Cell]]] = result_cells
+    if not table.source.is_grid:
+        features = record_reader(table, job.model).columns
+        render = partial(_typed_cells, features=features, decimal=style.decimal)
     writer = WorkbookWriter(output, result_names(table.headings, job.model.target))
-    for columns in _results(job, table, tally, partial(result_cells, notations=notations)):
+    for columns in _results(job, table, tally, render):
         writer.add(columns)
     writer.close()
+
+
+def _typed_cells(
+    given: Sequence[Sequence[Cell]],
+    answers: Answers,
+    features: dict[int, tuple[Feature, Notation]],
+    decimal: str,
+) -> list[Sequence[Cell]]:
+    typed = [with_numbers(cells, features.get(at), decimal) for at, cells in enumerate(given)]
+    return result_cells(typed, answers)
 
 
 def _results(job: Job, table: Table, tally: Tally, render: Render[Result]) -> Iterator[Result]:

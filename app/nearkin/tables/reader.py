@@ -32,6 +32,7 @@ class ReadOptions:
     encoding: str | None = None
     missing: tuple[str, ...] = ()
     decimal: Literal[".", ","] | None = None
+    all_rows: bool = False  # Take no row for further headings, totals or a footnote.
 
 
 @contextmanager
@@ -52,6 +53,7 @@ def open_table(origin: Path | bytes, options: ReadOptions, expected: Expected) -
             header=options.header,
             missing_tokens=options.missing,
             decimal=options.decimal,
+            all_rows=options.all_rows,
         )
 
 

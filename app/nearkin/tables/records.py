@@ -14,13 +14,14 @@ from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import Notation, Separators
 from nearkin.schema.records import Records, Schema
 from nearkin.tables.infer.subjects import cell_keys
-from nearkin.tables.layout.asides import CLOSING
+from nearkin.tables.layout.asides import TOTALS, is_caption
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import looks_like_data
 from nearkin.tables.layout.table import Table
 
 _CELLS_NAMED = 3  # Of the unreadable ones in a row.
 _COLUMNS_NAMED = 12  # Of the absent ones.
+_LARGEST_SHARE = 10
 _SHARE_OR_PERCENT = (
     "could be a percentage or a share of 1. Save the sheet as CSV, which shows which"
 )
@@ -40,11 +41,35 @@ class RecordReader:
             Notation(tokens, _separators(table, feature, limit), table.stated(at).labels)
             for feature, at, limit in zip(self._features, self._positions, largest, strict=False)
         ]
-        self._percentages = [
-            at
-            for at, feature in enumerate(self._features)
-            if table.source.is_workbook and getattr(feature.kind, "unit", "") == "%"
-        ]
+        # By feature in percent: the largest stored number that would be plausible as a share.
+        self._largest_shares = {
+            at: min(notation.separators.largest / 100, _LARGEST_SHARE)
+            for at, notation in enumerate(self._notations)
+            if table.source.is_workbook and getattr(self._features[at].kind, "unit", "") == "%"
+        }
+
+    @property
+    def columns(self) -> dict[int, tuple[Feature, Notation]]:
+        """By position in the table."""
+        bound = zip(self._features, self._notations, strict=True)
+        return dict(zip(self._positions, bound, strict=True))
+
+    def confirm_asides(self, chunk: Chunk) -> dict[int, str]:
+        """A row with a value that the model knows is a record, whatever the rows around it.
+
+        Totals have numbers too, so there the model must know the caption.
+        """
+        confirmed = {}
+        for row, what in chunk.asides.items():
+            cells = chunk.rows[row]
+            values = [
+                feature.kind.parse(cells[at], notation)
+                for at, (feature, notation) in self.columns.items()
+                if what != TOTALS or is_caption(cells[at])
+            ]
+            if not any(math.isfinite(value) and value != UNSEEN for value in values):
+                confirmed[row] = what
+        return confirmed
 
     def read(self, chunk: Chunk) -> Records:
         values = np.empty((len(chunk), len(self._features)))
@@ -53,14 +78,13 @@ class RecordReader:
             values[:, at] = feature.kind.parse_column(cells, self._notations[at])
 
         problems = {row: [Problem((), text, "ragged_row")] for row, text in chunk.ragged.items()}
-        for row, what in chunk.asides.items():
-            # A row of totals has numbers. Any other with a value that the model knows is a record.
-            if what == CLOSING or not (np.isfinite(values[row]) & (values[row] != UNSEEN)).any():
-                message = f"This {self._unit} is no record. It holds {what}."
-                problems[row] = [Problem((), message, "not_a_record")]
+        for row, what in self.confirm_asides(chunk).items():
+            message = f"This {self._unit} is no record. It holds {what}."
+            problems[row] = [Problem((), message, "not_a_record")]
         wholly_refused = set(problems)
-        for at in self._percentages:
-            values[list(map(_may_be_a_share, chunk.columns[self._positions[at]])), at] = np.inf
+        for at in self._largest_shares:
+            cells = chunk.columns[self._positions[at]]
+            values[[self._may_be_a_share(cell, at) for cell in cells], at] = np.inf
         unreadable = np.isinf(values)
         if unreadable.any():
             unreadable &= unreadable.cumsum(axis=1) <= _CELLS_NAMED
@@ -70,10 +94,14 @@ class RecordReader:
         values[list(problems)] = np.nan
         return Records(values, problems)
 
+    def _may_be_a_share(self, cell: Cell, at: int) -> bool:
+        """A workbook stores 68% as 0.68, and its reader does not tell how a cell is shown."""
+        return not isinstance(cell, str | None) and 0 < abs(cell) <= self._largest_shares.get(at, 0)
+
     def _problem(self, chunk: Chunk, row: int, at: int) -> Problem:
         feature = self._features[at]
         cell = chunk.rows[row][self._positions[at]]
-        is_share = at in self._percentages and _may_be_a_share(cell)
+        is_share = self._may_be_a_share(cell, at)
         complaint = _SHARE_OR_PERCENT if is_share else feature.kind.complaint(cell)
         message = f"The value on {self._unit} {chunk.lines[row]} {complaint}."
         return Problem((feature.name,), message, "not_a_number")
@@ -114,17 +142,12 @@ class SubjectReader:
 def _separators(table: Table, feature: Feature, largest: float) -> Separators:
     """As training read the feature, or as the file's kind implies. Never as other rows are."""
     if table.stated_separators:
-        return table.stated_separators
+        return table.stated_separators._replace(largest=largest)
     decimal, thousands, _ = feature.separators
     by_delimiter = "," if table.source.dialect.delimiter == ";" else "."
     if decimal != "," and by_delimiter not in decimal + thousands:
         decimal += by_delimiter
     return Separators(decimal, thousands, largest)
-
-
-def _may_be_a_share(cell: Cell) -> bool:
-    """A workbook stores 68% as 0.68, and its reader does not tell how a cell is shown."""
-    return not isinstance(cell, str | None) and 0 < abs(cell) < 1
 
 
 def _positions(table: Table, names: list[str]) -> list[int]:

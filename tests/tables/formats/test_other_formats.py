@@ -14,12 +14,14 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
 
+import nearkin
 from nearkin.errors import TableError
 from nearkin.schema.ordered import Ordered
 from nearkin.tables.formats import archive
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
 from nearkin.tables.records import RecordReader
+from support import run_cli
 
 CODED = pd.DataFrame(
     {
@@ -91,6 +93,19 @@ def test_spss_states_orders_descriptions_and_its_own_missing_values(load, tmp_pa
     assert dataset.features[0].description == "Age at entry"
     assert dataset.features[1].kind == Ordered(("Süd", "Ost", "Nord"))
     assert np.isnan(dataset.values[3, 2])
+
+
+def test_a_files_own_codes_mean_what_its_labels_said(tmp_path):
+    table = CODED.assign(smoke=2 - CODED["label"])
+    labels = LABELS | {"smoke": {1: "No", 2: "Yes"}}
+    pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels=labels)
+    run_cli("train", tmp_path / "a.sav", "--target", "label", "--models-dir", tmp_path)
+    model = nearkin.load(tmp_path / "a.joblib")
+    coded, named = {"ward": 3, "smoke": 1}, {"ward": "Nord", "smoke": False}
+    assert model.predict(coded | {"age": 40, "pain": 5}) == model.predict(
+        named | {"age": 40, "pain": 5}
+    )
+    assert model.target.kind.parse("1", model.schema.notation) == model.target.labels.index("sick")
 
 
 def test_without_pyreadstat_it_says_what_to_install(load, tmp_path, monkeypatch):

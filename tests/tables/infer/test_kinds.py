@@ -109,6 +109,7 @@ def test_limits_that_name_groups_stay_apart(load, cells):
         (["1,5 mg/dL", "2 mg/dL", "<0,5 mg/dL", "7"], [1.5, 2, 0.5, 7]),
         (["1.234,50 €", "2.000 €"], [1234.5, 2000]),
         (["0 days 01:00:00", "1 days 00:00:30"], [3600, 86_430]),
+        (["0 days 01:00:00", "0 days 00:00:30"], [3600, 30]),
         (["1", "1,5", "2", "2,5", "5"], [1, 1.5, 2, 2.5, 5]),
     ],
 )
@@ -125,6 +126,9 @@ def test_amounts_are_numbers(load, cells, numbers):
         (range(-5, 45), [-200] * 5, (-200,)),
         ([1, 2] * 9, [9, 9], (9,)),
         (range(30, 90), [999.9, 999.9, -9, -9], (-9, 999.9)),
+        ([1, 2, 3, 4, 5] * 3, [77, 77, 99, 99], (77, 99)),
+        (range(18, 90), [888, 888, 999, 999, *[-7, -8, -9] * 2], (-9, -8, -7, 888, 999)),
+        (range(300), [-100] * 5, ()),
         (range(18, 95), [99, 99], ()),
         (range(0, 900, 9), [999, 999], ()),
         (range(-90, 90), [-99, -99], ()),
@@ -136,6 +140,33 @@ def test_amounts_are_numbers(load, cells, numbers):
 )
 def test_missing_codes(usual, extra, codes):
     assert find_missing_codes(np.array([*usual, *extra, np.nan])) == codes
+
+
+def test_a_class_of_999_is_no_class(load):
+    content = "x,label\n" + "1,0\n2,1\n5,999\n" * 9
+    assert load(content).target.labels == ("0", "1")
+    assert len(load(content, numeric=("label",))) == 27
+
+
+@pytest.mark.parametrize("cells", ["1|2|3|1,2|2,1|3,1", "1|2|3|1,2|2,3|None"])
+def test_choices_in_any_order_or_beside_a_word(load, cells):
+    assert load(table(cells.split("|") * 10)).schema.levels[0] == 6
+
+
+def test_limits_that_meet_among_many_numbers_are_numbers(load):
+    assert load(table(["<60", ">60", *range(20, 60)])).values[:3, 0].tolist() == [60, 60, 20]
+
+
+def test_words_for_yes_are_merged_beside_a_third_answer(load):
+    kind = (
+        load(table(["Yes", "No", "Y", "N", "1", "0", "Unknown", "Yes", "No"] * 4)).features[0].kind
+    )
+    assert kind.categories == ("No", "Unknown", "Yes")
+
+
+def test_f_is_no_only_beside_false(load):
+    kinds = [load(table(cells * 9)).features[0].kind for cells in ([0, 1], "NY", ["FALSE", "TRUE"])]
+    assert [kind.parse("F", Notation()) for kind in kinds] == [np.inf, -1, 0]
 
 
 def test_numeric_keeps_a_code(load):
@@ -158,7 +189,9 @@ def test_codes_are_no_quantities(load, name, cells):
     assert "holds codes. --numeric" in dataset.provenance.notes[0]
 
 
-@pytest.mark.parametrize("name", ["age_at_diagnosis", "zip_median_income", "dx70_1948"])
+@pytest.mark.parametrize(
+    "name", ["age_at_diagnosis", "zip_median_income", "dx70_1948", "income_by_zip"]
+)
 def test_a_measurement_that_only_mentions_a_code_is_numeric(load, name):
     assert load(table([30, 50, 70] * 10, name)).schema.levels[0] == 0
 

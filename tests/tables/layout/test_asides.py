@@ -26,13 +26,17 @@ def blocks(request, monkeypatch):
         (HEADER + ",mg/L,,\n" + BODY, "1 line with headings or units"),
         (HEADER + "Age?,CRP?,Ward?,Ill?\nyears,mg/L,,\n" + BODY, "2 lines with headings"),
         (HEADER + "".join(ROWS[:9]) + HEADER + "".join(ROWS[9:]), "1 line with the header again"),
-        (HEADER + BODY + "Total,1350,,\n\n* Not final\n" + ",,,\n" * 200, "2 lines with totals"),
+        (HEADER + BODY + "Total,1350,,\n\nSum,1,,\n" + ",,,\n" * 200, "2 lines with totals"),
         (HEADER + BODY + "49.5,4.5,,Mean\n", "1 line with totals"),
         (HEADER + BODY + f"{AGES},{CRPS},Summe,alle\n", "1 line with totals"),
-        (HEADER + BODY + "Source: one, two, and three\n", "1 line with totals or footnotes"),
+        (HEADER + BODY + "Source: one, two, and three\n", "1 line with footnotes"),
+        (HEADER + BODY + "300 patients\n", "1 line with footnotes"),
+        (HEADER + BODY + "Source:,Hospital registry,2 wards,\n", "1 line with footnotes"),
+        (HEADER + BODY + "49,4,,Mean (n=300)\n9,2,,Std. Deviation\n70,9,,Max\n", "3 lines with"),
+        (HEADER + "1/min,1000/uL,,\n" + BODY, "1 line with headings or units"),
         ("age,Lab,,label\n,crp,ward,\n" + BODY, "two lines"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_what_is_no_record_is_skipped_and_reported(load, content, note):
     found, clean = load(content), load(HEADER + BODY)
@@ -42,7 +46,9 @@ def test_what_is_no_record_is_skipped_and_reported(load, content, note):
     assert note in said
 
 
-@pytest.mark.parametrize("row", [",,new ward,a\n", "50,,,rare\n", ",,,a\n", "<30,,new,rare\n"])
+@pytest.mark.parametrize(
+    "row", [",,new ward,a\n", "50,,,rare\n", ",,,a\n", "<30,,new,rare\n", "5,1,SD,a\n"]
+)
 @pytest.mark.parametrize("first", [True, False])
 def test_an_unusual_record_is_kept(load, row, first):
     assert len(load(HEADER + (row + BODY if first else BODY + row))) == 301
@@ -51,6 +57,17 @@ def test_an_unusual_record_is_kept(load, row, first):
 def test_a_file_that_was_cut_short_is_still_refused(load):
     with pytest.raises(TableError, match="Line 302 has 2 cells"):
         load(HEADER + BODY + "50,1")
+
+
+@pytest.mark.parametrize("row", ["50,1.5,,Average\n", "50,1.5,,SD\n", ",,,died on arrival\n"])
+def test_a_class_that_is_sorted_last_is_kept(load, row):
+    assert len(load(HEADER + BODY + row * 6)) == 306
+
+
+def test_a_first_record_beside_a_blank_heading_is_no_part_of_the_header(load):
+    content = ",sex,label\nAnn,X,rare\n" + "Bo,F,a\nCy,M,b\n" * 20
+    assert load(content).schema.names == ["sex"]
+    assert len(load(content, all_rows=True)) == 41
 
 
 def test_a_class_named_total_is_a_class(load):

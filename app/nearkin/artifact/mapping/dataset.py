@@ -28,7 +28,7 @@ def _load_feature(feature: stored.Feature, writing: stored.Writing) -> Feature:
     old = feature.kind
     kind: Kind
     if isinstance(old, stored.Categorical):
-        kind = _CATEGORICAL_KINDS[old.name](old.categories, old.pooled)
+        kind = _CATEGORICAL_KINDS[old.name](old.categories, old.pooled, writing.aliases)
     else:
         numeric = Flag if old.is_flag else Numeric
         kind = numeric(old.declared_range, old.missing_codes, writing.unit, writing.has_limits)
@@ -38,8 +38,13 @@ def _load_feature(feature: stored.Feature, writing: stored.Writing) -> Feature:
 def _store_writing(column: Feature | Target) -> stored.Writing:
     decimal, thousands, _ = column.separators
     numeric = column.kind if isinstance(column.kind, Numeric) else Numeric()
+    aliases = column.kind.aliases if isinstance(column.kind, Categorical) else ()
     return stored.Writing(
-        decimal=decimal, thousands=thousands, unit=numeric.unit, has_limits=numeric.has_limits
+        decimal=decimal,
+        thousands=thousands,
+        unit=numeric.unit,
+        has_limits=numeric.has_limits,
+        aliases=aliases,
     )
 
 
@@ -72,7 +77,9 @@ def load_dataset(dataset: stored.Dataset, provenance: stored.Provenance) -> Data
     return Dataset(
         schema=Schema(tuple(features), dataset.missing_tokens),
         values=load_array(dataset.values),
-        target=Target(dataset.target, dataset.labels, numeric, _separators(of_target)),
+        target=Target(
+            dataset.target, dataset.labels, numeric, _separators(of_target), of_target.aliases
+        ),
         outcomes=load_array(dataset.outcomes),
         ids=dataset.ids,
         row_numbers=dataset.row_numbers,

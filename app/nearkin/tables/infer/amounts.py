@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from nearkin.schema.amounts import SECONDS, Amount, split_amount, unit_key
 
 _SECONDS_IN_A_DAY = 86_400
+_MOST_BETWEEN = 3  # Plain numbers, beside limits that meet.
+_MOST_UNITS = 3  # With more, these are words that follow numbers, as in addresses.
 _FEWEST_AMONG_BARE = 3  # Different amounts with the unit. With fewer, `5more` would be 5.
 
 
@@ -13,7 +15,8 @@ def find_unit(texts: Sequence[str]) -> str:
     """The one unit of these different texts. Some may be bare numbers, or no numbers."""
     amounts = [amount for amount in map(split_amount, texts) if amount]
     units = Counter(amount.unit for amount in amounts if amount.unit)
-    if len(set(map(unit_key, units))) != 1 or _are_times_of_day(amounts):
+    is_clock = _are_times_of_day(amounts) and not any("day" in text for text in texts)
+    if len(set(map(unit_key, units))) != 1 or is_clock:
         return ""
     is_throughout = units.total() == len(texts) > 1
     is_usual = units.total() >= max(_FEWEST_AMONG_BARE, len(texts) / 2)
@@ -27,7 +30,7 @@ def mixed_units(texts: Sequence[str]) -> list[str]:
     are_amounts = len(amounts) > max(4, 0.9 * len(texts))
     # In codes such as 1a, 1b, 2a and 2b, the same few numbers come with every letter.
     vary = len({amount.number for amount in amounts}) > max(4, len(amounts) / 2, 2 * len(units))
-    if not (are_amounts and vary and len(units) > 1):
+    if not (are_amounts and vary and 1 < len(units) <= _MOST_UNITS):
         return []
     return sorted({amount.unit for amount in amounts if amount.unit})
 
@@ -37,7 +40,8 @@ def are_bands(texts: Sequence[str]) -> bool:
     amounts = [amount for amount in map(split_amount, texts) if amount]
     below = {amount.number for amount in amounts if amount.side < 0}
     above = {amount.number for amount in amounts if amount.side > 0}
-    return bool(below & above) or (bool(amounts) and all(amount.side for amount in amounts))
+    plain = sum(not amount.side for amount in amounts)
+    return bool(amounts) and plain <= (_MOST_BETWEEN if below & above else 0)
 
 
 def _are_times_of_day(amounts: list[Amount]) -> bool:

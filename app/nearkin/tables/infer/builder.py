@@ -13,7 +13,8 @@ from nearkin.tables.infer.kinds import infer_kind
 from nearkin.tables.infer.roles import Roles, locate
 from nearkin.tables.infer.scan import scan_table
 from nearkin.tables.infer.subjects import group_numbers
-from nearkin.tables.layout.table import Table
+from nearkin.tables.layout.asides import TOTALS
+from nearkin.tables.layout.table import Table, skipped_note
 
 _REASONS_SHOWN = 10
 
@@ -42,7 +43,7 @@ class _Builder:
         rows = len(self._outcomes)
         skipped = len(self._labelled) - rows - self._scan.ends_in_totals
         if self._scan.ends_in_totals:
-            self._notes.append(f"Skipped 1 {self._table.unit} with totals.")
+            self._notes.append(skipped_note(1, self._table.unit, TOTALS))
         if skipped:
             self._notes.append(f"Skipped {counted(skipped, 'row')} without a target.")
 

@@ -11,6 +11,7 @@ from nearkin.tables.layout.separators import are_choices
 
 # As a heading's last word.
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "icd", "cpt", "drg", "snomed", "loinc", "fips"}
+_PREPOSITIONS = {"by", "per", "since", "to", "in", "at", "from", "after", "before"}  # income_by_zip
 _DIAGNOSIS = re.compile(r"(?:diag|diagnosis|dx)[ _]?\d?", re.IGNORECASE)  # A whole heading.
 _HIGHEST_ICD = 1000
 _LETTERED = re.compile(r"[a-z]\d+(?:\.\d+)?")  # As ICD-9's V57 is, among its numbers.
@@ -19,7 +20,8 @@ _LETTERED = re.compile(r"[a-z]\d+(?:\.\d+)?")  # As ICD-9's V57 is, among its nu
 def why_codes(column: ColumnScan) -> str | None:
     """What shows that a column with numbers in it holds categories, as the end of a sentence."""
     is_icd = _DIAGNOSIS.fullmatch(column.name) and not _reaches(column, _HIGHEST_ICD)
-    is_named = is_icd or words_of(column.name)[-1] in _CODE_WORDS
+    words = words_of(column.name)
+    is_named = is_icd or (words[-1] in _CODE_WORDS and _PREPOSITIONS.isdisjoint(words))
     is_plain = column.is_numeric and not (is_named or column.has_commas)
     if column.overflowed or is_plain or len(column.texts) <= 2:
         return None

@@ -168,11 +168,17 @@ class ColumnScan:
 def _keys(texts: list[str | None]) -> list[str | None]:
     """Spellings with one key are one category. In a yes-or-no column, so are all words for yes."""
     keys = [None if text is None else spelling_key(text) for text in texts]
-    truths = {key: truth(key) for key in keys if key is not None}
-    if set(truths.values()) != {False, True}:
+    distinct = {key for key in keys if key is not None}
+    truths = {key: truth(key) for key in distinct if truth(key) is not None}
+    others = distinct - truths.keys()
+    # Beside other values, N may be north and 1 a count, unless a whole word says otherwise.
+    is_plain = not others or (
+        max(map(len, truths), default=0) > 1 and not any(map(is_number, others))
+    )
+    if len(set(truths.values())) < 2 or not is_plain:
         return keys
-    first = {meaning: key for key, meaning in sorted(truths.items(), reverse=True)}
-    return [None if key is None else first[truths[key]] for key in keys]
+    longest = {truths[key]: key for key in sorted(sorted(truths), key=len)}
+    return [longest[truths[key]] if key in truths else key for key in keys]
 
 
 def _commonest(spellings: Counter[str]) -> str:

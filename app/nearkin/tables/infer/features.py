@@ -1,6 +1,8 @@
 """One scanned column as a feature or as the target, with a note on all that was inferred."""
 
+import re
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -33,6 +35,8 @@ from nearkin.tables.infer.roles import Positions
 from nearkin.tables.infer.scan import TableScan
 from nearkin.tables.layout.table import Table
 
+_LARGEST_CLASS = 9
+_NO_ANSWER = re.compile(r"(?i)\b(?:know|unknown|refused|missing|applicable|answer|n/a)\b")
 _TOO_MANY_CLASSES = (
     f"'{{}}' has more classes than the limit of {MAX_CATEGORIES:,}. "
     "Name another target, or pass --task regression if it holds amounts."
@@ -56,17 +60,20 @@ class ColumnReader:
         """The outcomes of all rows, with NaN where there is none."""
         every_row = np.ones(len(column.numbers), bool)
         wants_numbers = task == "regression" or (task is None and is_spoiled(column))
-        if wants_numbers and not column.is_numeric:
+        if wants_numbers and np.isinf(column.numbers).any():
             raise not_a_number(column, self._scan.place, "--task classification")
         if (task or infer_task(column)) == "regression":
             kind, outcomes, _ = self._as_numbers(column, self._positions.target, every_row)
             numeric = kind if isinstance(kind, Numeric) else Numeric()
             target = Target(column.name, None, numeric, _separators(column, outcomes))
         else:
-            kind, outcomes, _ = self._as_categories(column, every_row, _TOO_MANY_CLASSES)
+            has_class = self._without_codes(column)
+            kind, classes, _ = self._as_categories(column, has_class, _TOO_MANY_CLASSES)
+            outcomes = np.full(len(has_class), np.nan)
+            outcomes[has_class] = classes
             if kind.levels > MAX_CATEGORIES:
                 raise TableError(_TOO_MANY_CLASSES.format(column.name))
-            target = Target(column.name, kind.categories)
+            target = Target(column.name, kind.categories, aliases=_aliases(column))
         if np.nanmin(outcomes) == np.nanmax(outcomes):
             raise TableError(
                 f"The target '{column.name}' has only one {'class' if target.labels else 'value'}, "
@@ -83,14 +90,27 @@ class ColumnReader:
             separators = _separators(column, inferred.values)
             return Feature(column.name, inferred.kind, description, separators), inferred.values
         inferred = pooled(self._in_order(column, at, rows))
-        if isinstance(inferred.kind, Categorical) and inferred.kind.pooled:
+        kind = replace(cast(Categorical, inferred.kind), aliases=_aliases(column))
+        if kind.pooled:
             self.notes.add("pooled", column.name)
-        return Feature(column.name, inferred.kind, description), inferred.values
+        return Feature(column.name, kind, description), inferred.values
+
+    def _without_codes(self, target: ColumnScan) -> Flags:
+        """By row. A class may well be 9, but is not 999."""
+        is_free = self._positions.target not in self._positions.kept and not target.is_labelled
+        codes = find_missing_codes(target.numbers) if is_free and target.is_numeric else ()
+        codes = tuple(code for code in codes if abs(code) > _LARGEST_CLASS)
+        self._note_codes(target, codes)
+        return ~np.isin(target.numbers, codes)
+
+    def _note_codes(self, column: ColumnScan, codes: tuple[float, ...]) -> None:
+        if codes:
+            self.notes.add("missing codes", column.name, " and ".join(map(cell_text, codes)))
 
     def _holds_numbers(self, column: ColumnScan, at: int) -> bool:
         positions = self._positions
         if at in positions.numeric or at in positions.ranges:
-            if not column.is_numeric:
+            if np.isinf(column.numbers).any():
                 raise not_a_number(column, self._scan.place, "--ignore for the column")
             return True
         if at in positions.categorical or at in positions.orders or column.is_labelled:
@@ -109,14 +129,16 @@ class ColumnReader:
         codes = tuple(code for code in codes if span is None or not span[0] <= code <= span[1])
         if codes:
             values[np.isin(values, codes)] = np.nan
-            self.notes.add("missing codes", column.name, " and ".join(map(cell_text, codes)))
+        self._note_codes(column, codes)
         if span is not None:
             self._check_range(column, values, rows, span)
         if column.numeric.has_limits:
             self.notes.add("limits", column.name)
         if column.numeric.unit:
             self.notes.add("unit", column.name, f"'{shorten(column.numeric.unit)}'")
-        thousands = column.notation.separators.thousands
+        decimal, thousands, _ = column.notation.separators
+        if decimal == self._table.source.dialect.delimiter and column.has_commas:
+            self.notes.add("decimal commas", column.name)
         if not self._table.stated_separators and _only_assumed(column, thousands):
             self.notes.add("thousands", column.name, thousands)
         return Inferred(replace(column.numeric, declared_range=span, missing_codes=codes), values)
@@ -134,7 +156,8 @@ class ColumnReader:
         stated = self._table.stated(at)
         if may_order and stated.is_ordered and column.is_labelled:
             order = tuple(dict.fromkeys(label for _, label in sorted(stated.labels.items())))
-            inferred = recoded(inferred, Ordered(order)) if len(order) > 2 else inferred
+            if len(order) > 2 and not any(map(_NO_ANSWER.search, order)):
+                inferred = recoded(inferred, Ordered(order))
         if inferred.kind.levels:
             inferred = narrowed(inferred, may_order=may_order)
         if isinstance(inferred.kind, Ordered):
@@ -165,6 +188,10 @@ class ColumnReader:
 
     def _place(self, column: ColumnScan, rows: Flags, is_wrong: Flags) -> str:
         return self._scan.place(int(np.flatnonzero(rows)[is_wrong.argmax()]), column.name)
+
+
+def _aliases(column: ColumnScan) -> tuple[tuple[str, str], ...]:
+    return tuple((cell_text(code), label) for code, label in column.notation.labels.items())
 
 
 def _separators(column: ColumnScan, values: Floats) -> Separators:

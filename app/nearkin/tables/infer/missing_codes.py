@@ -7,9 +7,10 @@ import numpy as np
 from nearkin.arrays import Floats
 from nearkin.schema.cells import cell_text
 
-_NINES = re.compile(r"-?(?:9+(?:\.9+)?|9+[78])")
+_FIRST_CODE = re.compile(r"-?(?:9+(?:\.9+)?|9+[78]|77+|88+)")
+_NEXT_CODE = re.compile(r"-?[6-9]+")  # Beside one of those, as -8 is beside -9.
 _MOST_CODES = 3  # At each end, such as 997, 998 and 999.
-_HIGHEST_NEGATIVE_CODE = -9
+_HIGHEST_ROUND_CODE = -200  # A change can be -100%.
 _FEWEST_ROWS = 10
 
 
@@ -31,9 +32,10 @@ def _codes_at_top(numbers: Floats, sign: int) -> tuple[list[float], Floats]:
     while len(numbers) and len(codes) < _MOST_CODES:
         top = float(numbers.max())
         code = sign * top
-        is_round = code <= _HIGHEST_NEGATIVE_CODE and code % 100 == 0
-        # 999 may be followed by 998 or 99, but a 99 that is measured would be by 96.
-        if top <= 0 or not (is_round or _NINES.fullmatch(cell_text(code))):
+        is_round = code <= _HIGHEST_ROUND_CODE and code % 100 == 0
+        text = cell_text(code)
+        is_like = is_round or _FIRST_CODE.fullmatch(text) or (codes and _NEXT_CODE.fullmatch(text))
+        if top <= 0 or not is_like:
             break
         codes.append(code)
         numbers = numbers[numbers < top]

@@ -7,6 +7,7 @@ from nearkin.errors import listing
 _NAMES_SHOWN = 10
 _LINES = {
     "codes": "Read {names} as categories, since each {detail}. --numeric reads numbers.",
+    "decimal commas": "In {names}, ',' separates decimals. --categorical reads 1,2 as a list.",
     "full stops": "In {names}, some names differ only by a full stop at the end, and stay apart.",
     "limits": "In {names}, a value such as <5 or 75+ is read as that limit. "
     "--categorical keeps the text.",

@@ -61,7 +61,8 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
         raise TableError("The table has a header but no records. Add a row for each.")
     keys = {at: np.concatenate(parts) for at, parts in key_parts.items()}
     all_lines = np.concatenate(lines)
-    ends_in_totals = len(all_lines) > _FEWEST_SUMMED and _ends_in_sums(columns.values())
+    may_have_totals = len(all_lines) > _FEWEST_SUMMED and not table.all_rows
+    ends_in_totals = may_have_totals and _ends_in_sums(columns.values())
     if ends_in_totals:
         for column in columns.values():
             column.blank_last()

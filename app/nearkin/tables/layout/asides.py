@@ -7,6 +7,8 @@ words recur in their column. An aside has text where they have numbers, or words
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from nearkin.schema.amounts import split_amount
 from nearkin.schema.cells import Cell, cell_text, is_blank, spelling_key
@@ -15,22 +17,34 @@ from nearkin.tables.formats.source import Row
 
 HEADINGS = "headings or units"
 REPEATED_HEADER = "the header again"
-CLOSING = "totals or footnotes"
+TOTALS = "totals"
+FOOTNOTES = "footnotes"
 
 MOST_BELOW_HEADER = 3
 MOST_AT_END = 20
 COMPARED_ROWS = 100
 
-_SUMMARY_WORD = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean|median|sd):?")
+_SUMMARY = r"(?:grand |sub)?(?:totals?|sum|average|mean|overall)"
+# These are also a state, a response and a grade, so they count only beside a summary.
+_STATISTIC = r"median|m(?:in|ax)(?:imum)?|range|count|n|s[de]m?|st(?:d|andard)\.? ?(?:dev|err)\w*"
+_ENDING = r"\.?:?(?: ?\(.*\))?"
+_IS_SUMMARY = re.compile(_SUMMARY + _ENDING)
+_IS_CAPTION = re.compile(f"(?:{_SUMMARY}|{_STATISTIC}){_ENDING}")
 _ROWS_PER_WORD = 4  # Where words recur this often, a new one stands out.
+_FEWEST_SUMMED = 3
+
+
+class _Column(NamedTuple):
+    words: Counter[str]  # How often each value occurs.
+    unit: str | None  # That of its numbers. None unless it is mostly numbers.
 
 
 class Resemblance:
-    """Compares single rows with a sample of a table's records."""
+    """Compares each of some rows with all the others."""
 
-    def __init__(self, sample: Sequence[Row]) -> None:
-        self._sample = sample
-        self._columns: dict[int, tuple[bool, Counter[str]]] = {}
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+        self._columns: dict[int, _Column] = {}
 
     def is_heading(self, row: Row) -> bool:
         """For a row just below the header. One odd cell is no proof, unless it is all there is."""
@@ -45,13 +59,15 @@ class Resemblance:
         has_words = any(" " in cell_text(cell).strip() for cell in row)
         if 2 * _filled(row) <= width:
             return odd > 0 or has_words
-        return has_words and len(row) != width  # Its commas were not quoted.
+        return has_words and (len(row) != width or odd == _filled(row) < width)
 
     def is_totals(self, row: Row) -> bool:
-        """For a row at the end: it has a caption such as "Total", which no record has."""
-        keys = enumerate(map(_key, row))
-        captions = [(at, key) for at, key in keys if _SUMMARY_WORD.fullmatch(key)]
-        return len(self._sample) >= 3 and any(not self._column(at)[1][key] for at, key in captions)
+        """For a row at the end: it has a caption of its own, and none of the records' words."""
+        keys = list(enumerate(map(_key, row)))
+        if len(self._rows) <= _FEWEST_SUMMED or not any(is_caption(key) for _, key in keys):
+            return False
+        of_words = [(at, key) for at, key in keys if is_caption(key) or not split_amount(key)]
+        return all(self._column(at).words[key] <= 1 for at, key in of_words)
 
     def _odd_cells(self, row: Row) -> int | None:
         """How many cells are unlike their column. None if any is like it."""
@@ -59,41 +75,50 @@ class Resemblance:
         for at, key in enumerate(map(_key, row)):
             if is_missing_marker(key):
                 continue
-            has_numbers, words = self._column(at)
-            if words[key] or (has_numbers and split_amount(key)):
+            words, unit = self._column(at)
+            amount = split_amount(key)
+            if words[key] > 1 or (unit is not None and amount and amount.unit in ("", unit)):
                 return None
-            odd += has_numbers or 0 < len(words) * _ROWS_PER_WORD <= words.total()
+            odd += unit is not None or (len(words) - 1) * _ROWS_PER_WORD < words.total() > 1
         return odd
 
-    def _column(self, at: int) -> tuple[bool, Counter[str]]:
-        """Whether it is mostly numbers, and how often each value occurs."""
+    def _column(self, at: int) -> _Column:
         if at not in self._columns:
-            keys = (_key(row[at]) for row in self._sample if at < len(row))
+            keys = (_key(row[at]) for row in self._rows if at < len(row))
             words = Counter(key for key in keys if not is_missing_marker(key))
-            numbers = sum(times for key, times in words.items() if split_amount(key))
-            self._columns[at] = 2 * numbers > words.total(), words
+            units = Counter(each.unit for each in map(split_amount, words.elements()) if each)
+            has_numbers = 2 * units.total() >= words.total() > 0
+            self._columns[at] = _Column(words, units.most_common(1)[0][0] if has_numbers else None)
         return self._columns[at]
+
+
+def is_caption(cell: Cell) -> bool:
+    """Whether it could name a row of totals."""
+    return bool(_IS_CAPTION.fullmatch(_key(cell)))
 
 
 def count_headings(rows: Sequence[Row]) -> int:
     """How many of the rows that follow a header are more of it."""
-    for count in range(min(MOST_BELOW_HEADER, len(rows) - 1), 0, -1):
-        resemblance = Resemblance(rows[count : count + COMPARED_ROWS])
-        if all(map(resemblance.is_heading, rows[:count])):
-            return count
-    return 0
+    resemblance = Resemblance(rows[:COMPARED_ROWS])
+    candidates = rows[: min(MOST_BELOW_HEADER, len(rows) - 1)]
+    return len(list(takewhile(resemblance.is_heading, candidates)))
 
 
-def count_closing(rows: Sequence[Row], width: int) -> int:
-    """How many of a table's last `rows` are totals or footnotes."""
-    most = min(MOST_AT_END, len(rows) // 2)
-    resemblance = Resemblance(rows[: len(rows) - most][-COMPARED_ROWS:])
-    count = 0
-    for row in reversed(rows[len(rows) - most :]):
-        if not (resemblance.is_totals(row) or resemblance.is_footnote(row, width)):
+def closing_rows(rows: Sequence[Row], width: int) -> list[str]:
+    """What each of a table's last `rows` is, from the first that is no record."""
+    resemblance = Resemblance(rows)
+    found: list[str] = []
+    for row in rows[::-1][: min(MOST_AT_END, len(rows) // 2)]:
+        if resemblance.is_footnote(row, width):
+            found.insert(0, FOOTNOTES)
+        elif resemblance.is_totals(row):
+            found.insert(0, TOTALS)
+        else:
             break
-        count += 1
-    return count
+    cells = (cell for row in rows[len(rows) - len(found) :] for cell in row)
+    if TOTALS in found and not any(_IS_SUMMARY.fullmatch(_key(cell)) for cell in cells):
+        return found[len(found) - found[::-1].index(TOTALS) :]
+    return found
 
 
 def _key(cell: Cell) -> str:

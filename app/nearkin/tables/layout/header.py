@@ -40,7 +40,9 @@ class Layout:
     header_length: int = 0  # Counted the same way.
 
 
-def find_layout(rows: list[Row], expected: Expected, *, header: bool, is_grid: bool) -> Layout:
+def find_layout(
+    rows: list[Row], expected: Expected, *, header: bool, is_grid: bool, may_join: bool = True
+) -> Layout:
     """`rows` are the first rows that are not blank. `header` is False under --no-header."""
     texts = list(map(row_text, rows))
     at = _row_naming(expected.features, texts)
@@ -50,7 +52,9 @@ def find_layout(rows: list[Row], expected: Expected, *, header: bool, is_grid: b
         at = _header_by_shape(texts)
         if expected.target:
             at = _header_with_target(expected.target, texts, at)
-    at, header_rows = _with_second_row(texts, at)
+    wanted = set(map(name_key, expected.features))
+    is_complete = bool(wanted) and wanted <= set(map(name_key, texts[at]))
+    at, header_rows = _with_second_row(texts, at) if may_join and not is_complete else (at, 1)
     top = _joined(*texts[at : at + 2]) if header_rows == 2 else texts[at]
     body = texts[at + header_rows :] or [top]
     usual_width = _commonest(map(filled_width, body))
@@ -159,16 +163,18 @@ def _with_second_row(rows: list[TextRow], at: int) -> tuple[int, int]:
         return at, 1
     above = rows[at - 1] if at else []
     is_no_title = _filled_cells(above) > 1 and 2 * filled_width(above) > filled_width(rows[at])
-    if is_no_title and _fills_blanks(above, rows[at]):
+    if is_no_title and _fills_blanks(above, rows[at], start=0):
         return at - 1, 2
     body: list[Any] = rows[at + 1 :]
-    if body and _fills_blanks(body[0], rows[at]) and count_headings(body):
+    # The first heading is often blank above row names, which are no headings.
+    start = 1 if body and _filled_cells(body[0]) > 1 else 0
+    if body and _fills_blanks(body[0], rows[at], start) and count_headings(body):
         return at, 2
     return at, 1
 
 
-def _fills_blanks(row: TextRow, header: TextRow) -> bool:
-    pairs = zip_longest(row, header, fillvalue="")
+def _fills_blanks(row: TextRow, header: TextRow, start: int) -> bool:
+    pairs = zip_longest(row[start:], header[start:], fillvalue="")
     return any(is_blank(heading) and not is_blank(cell) for cell, heading in pairs)
 
 

@@ -58,17 +58,22 @@ def find_separators(sample: Sequence[Row], width: int, delimiter: str) -> list[S
 def are_choices(texts: Sequence[str]) -> bool:
     """Whether `1,2` lists the boxes that were ticked, as a survey exports them.
 
-    The parts of such lists rise, and turn up alone too. Halves, as in `1,5` and `2,5`, do both.
+    The parts of such a list differ, and turn up alone too. So do those of halves, as in `1,5`.
     """
-    if not all(map(_CHOICES.fullmatch, texts)):
+    numbered = [text for text in texts if _has_digit(text)]
+    if not all(map(_CHOICES.fullmatch, numbered)):
         return False
-    lists = [[part.strip() for part in text.split(",")] for text in texts if "," in text]
+    lists = [list(map(int, text.split(","))) for text in numbered if "," in text]
     if any(len(parts) > 2 for parts in lists):
         return True
+    if all(second == 5 for _, second in lists) or any(
+        second in (0, first) for first, second in lists
+    ):
+        return False
     choices = {part for parts in lists for part in parts}
-    rise = all(int(first) < int(second) for first, second in lists)
-    not_halves = any(second != "5" for _, second in lists)
-    return rise and not_halves and 2 * len(choices.intersection(texts)) > len(choices)
+    alone = choices.intersection(int(text) for text in numbered if "," not in text)
+    rise = all(first < second for first, second in lists)
+    return alone == choices or (rise and 2 * len(alone) > len(choices))
 
 
 def _lines_of_text(cells: Sequence[object]) -> str:
@@ -76,7 +81,7 @@ def _lines_of_text(cells: Sequence[object]) -> str:
 
 
 def _proven(text: str) -> Separators | None:
-    if "," in text and are_choices(list(set(filter(_has_digit, text.split("\n"))))):
+    if "," in text and are_choices(list(set(text.split("\n")))):
         return None
     decimals = set()
     thousands = ""

@@ -1,7 +1,7 @@
 """A source's rows under their header, in chunks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
@@ -45,7 +45,9 @@ class Table:
         header: bool,
         missing_tokens: Sequence[str],
         decimal: str | None,
+        all_rows: bool,
     ) -> None:
+        self.all_rows = all_rows
         self.source = source
         self._last_line = 0
         self._skipped: Counter[str] = Counter()
@@ -63,7 +65,7 @@ class Table:
         self._unread = Batch(rows[start:], lines[start:])
         stop = start + min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names))
         self.sample = self._tidy(rows[start:stop], lines[start:stop]).rows
-        is_found = self.has_header and not source.names
+        is_found = self.has_header and not source.names and not all_rows
         self._more_headings = asides.count_headings(self.sample) if is_found else 0
 
     @property
@@ -77,7 +79,7 @@ class Table:
     def notes(self) -> list[str]:
         """All that was inferred of the rows, once they have been read."""
         skipped = self._skipped.items()
-        more = [f"Skipped {counted(count, self.unit)} with {what}." for what, count in skipped]
+        more = [skipped_note(count, self.unit, what) for what, count in skipped]
         return [*self.source.notes, *more]
 
     @cached_property
@@ -104,20 +106,24 @@ class Table:
             headings -= len(chunk.asides)
             chunk.asides |= dict.fromkeys(self._repeats_of_header(chunk), asides.REPEATED_HEADER)
             if closing:
-                chunk.asides = dict.fromkeys(range(len(chunk)), asides.CLOSING)
+                chunk.asides = dict(enumerate(closing))
             if chunk:
                 self._last_line = int(chunk.lines[-1])
                 yield chunk
 
-    def record_chunks(self) -> Iterator[Chunk]:
-        """The records alone. The other rows go into the `notes`."""
+    def record_chunks(
+        self, confirm: Callable[[Chunk], dict[int, str]] | None = None
+    ) -> Iterator[Chunk]:
+        """The records alone. The other rows go into the `notes`, if `confirm` agrees."""
         for chunk in self.chunks():
+            if confirm and chunk.asides:
+                chunk.asides = confirm(chunk)
             self._skipped.update(chunk.asides.values())
             if records := chunk.without_asides():
                 yield records
 
-    def _batches(self) -> Iterator[tuple[Batch, bool]]:
-        """Each is a chunk's worth, and says whether it comes after the last record."""
+    def _batches(self) -> Iterator[tuple[Batch, list[str]]]:
+        """Each is a chunk's worth. The last is what follows the records, and says what that is."""
         size = rows_per_chunk(len(self.names))
         first, self._unread = self._unread, joined([])
         held = joined([])  # Until it is known whether the table ends there.
@@ -125,12 +131,12 @@ class Table:
             rows, lines = joined([held, batch])
             cut = _start_of_last_rows(rows) if len(rows) > size + _LAST_ROWS else 0
             held = Batch(rows[cut:], lines[cut:])
-            yield from ((part, False) for part in _parts(rows[:cut], lines[:cut], size))
-        end = len(held.rows)
-        if not self.source.names:
-            end = _end_of_records(held.rows, len(self.names))
-        yield from ((part, False) for part in _parts(held.rows[:end], held.lines[:end], size))
-        yield Batch(held.rows[end:], held.lines[end:]), True
+            yield from ((part, []) for part in _parts(rows[:cut], lines[:cut], size))
+        end, closing = len(held.rows), list[str]()
+        if not (self.source.names or self.all_rows):
+            end, closing = _end_of_records(held.rows, len(self.names))
+        yield from ((part, []) for part in _parts(held.rows[:end], held.lines[:end], size))
+        yield Batch(held.rows[end:], held.lines[end:]), closing
 
     def _find_start(self, rows: list[Row], expected: Expected, header: bool) -> tuple[Layout, int]:
         """The layout, and the position of the first row below the header."""
@@ -143,14 +149,18 @@ class Table:
             )
         top = [rows[at] for at in positions]
         check_width(max(map(filled_width, top)))
-        layout = find_layout(top, expected, header=header, is_grid=self.source.is_grid)
+        layout = find_layout(
+            top, expected, header=header, is_grid=self.source.is_grid, may_join=not self.all_rows
+        )
         if layout.titles:
             note = f"Skipped {counted(layout.titles, self.unit)} above the table."
             self.source.notes.append(note)
         if not layout.header_rows:
             return layout, positions[layout.titles]
         if layout.header_rows > 1:
-            self.source.notes.append(f"Joined the header's two {self.unit}s into one name each.")
+            self.source.notes.append(
+                f"Joined the header's two {self.unit}s. --all-rows reads the second as a record."
+            )
         return layout, positions[layout.titles + layout.header_rows - 1] + 1
 
     def _tidy(self, rows: list[Row], lines: Ints) -> Chunk:
@@ -161,9 +171,15 @@ class Table:
     def _repeats_of_header(self, chunk: Chunk) -> list[int]:
         header = self.headings
         at = next((at for at, name in enumerate(header) if name and not is_number(name)), None)
-        if not chunk or not self.has_header or at is None or header[at] not in chunk.columns[at]:
+        if self.all_rows or not (chunk and self.has_header):
+            return []
+        if at is None or header[at] not in chunk.columns[at]:
             return []
         return [place for place, row in enumerate(chunk.rows) if row_text(row) == header]
+
+
+def skipped_note(count: int, unit: str, what: str) -> str:
+    return f"Skipped {counted(count, unit)} with {what}. --all-rows reads every {unit} as a record."
 
 
 def _first_rows(source: Source) -> Batch:
@@ -190,11 +206,11 @@ def _start_of_last_rows(rows: list[Row]) -> int:
     return len(rows) - 1 - furthest
 
 
-def _end_of_records(rows: list[Row], width: int) -> int:
+def _end_of_records(rows: list[Row], width: int) -> tuple[int, list[str]]:
     start = _start_of_last_rows(rows) if rows else 0
     positions = [start + at for at in _not_blank(rows[start:])]
-    closing = asides.count_closing([rows[at] for at in positions], width)
-    return positions[-closing] if closing else len(rows)
+    closing = asides.closing_rows([rows[at] for at in positions], width)
+    return positions[-len(closing)] if closing else len(rows), closing
 
 
 def _parts(rows: list[Row], lines: Ints, size: int) -> Iterator[Batch]:

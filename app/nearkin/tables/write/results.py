@@ -13,15 +13,12 @@ from nearkin.errors import describe
 from nearkin.model.answers import Answers
 from nearkin.schema.cells import Cell
 from nearkin.schema.feature import Target
-from nearkin.schema.notation import Notation
 from nearkin.schema.records import Schema
 from nearkin.tables.formats.delimiter import SPACES
 from nearkin.tables.layout.table import Table
 from nearkin.tables.write.csv_text import csv_columns
 
 _POINT_DECIMAL = re.compile(r"-?\d+\.\d+")
-# A sheet would change one with leading zeros, or with more digits than it keeps.
-_SAFE_NUMBER = re.compile(r"-?(?!0\d)[\d.,]{1,15}")
 
 
 class TextStyle(NamedTuple):
@@ -74,15 +71,11 @@ def result_lines(given: Sequence[Sequence[Cell]], answers: Answers, style: TextS
     return csv_columns([*given, *_with_remarks(columns, answers)], style.delimiter)
 
 
-def result_cells(
-    given: Sequence[Sequence[Cell]], answers: Answers, notations: Sequence[Notation]
-) -> list[Sequence[Cell]]:
-    """The same for a workbook. `notations` are the input's, if it is text."""
+def result_cells(given: Sequence[Sequence[Cell]], answers: Answers) -> list[Sequence[Cell]]:
+    """The same for a workbook."""
     columns = [
         each if isinstance(each, list) else _finite(each) for each in _answer_columns(answers)
     ]
-    if notations:
-        given = list(map(_with_numbers, given, notations))
     return [*given, *_with_remarks(columns, answers)]
 
 
@@ -116,12 +109,3 @@ def _digits(numbers: Floats, decimal: str) -> list[Cell]:
 
 def _finite(numbers: Floats) -> list[Cell]:
     return [number if math.isfinite(number) else None for number in numbers.tolist()]
-
-
-def _with_numbers(cells: Sequence[Cell], notation: Notation) -> list[Cell]:
-    known: dict[Cell, Cell] = {}
-    for cell in set(cells):
-        if isinstance(cell, str) and _SAFE_NUMBER.fullmatch(cell):
-            number = notation.number(cell)
-            known[cell] = number if math.isfinite(number) else cell
-    return [known.get(cell, cell) for cell in cells]

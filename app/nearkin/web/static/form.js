@@ -86,10 +86,11 @@ function numberControl({ plausible_range: [low] }) {
   });
 }
 
-function rangeHint({ categories, declared_range: declared, training_range: seen }) {
+function rangeHint({ kind, categories, unit, declared_range: declared, training_range: seen }) {
   if (categories) return "";
+  if (kind === "boolean") return "1 for yes, 0 for no";
   const range = (declared ?? seen).map((end) => number(end ?? NaN)).join(" to ");
-  return declared ? range : `seen: ${range}`;
+  return `${declared ? "" : "seen: "}${range} ${unit ?? ""}`.trim();
 }
 
 function read(control) {

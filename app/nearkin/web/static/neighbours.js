@@ -49,6 +49,7 @@ export function showNeighbours(card, record, { neighbors, more_tied: tied, prior
     "Distance",
     ...features.map(({ name }) => name),
   ].map(breakable);
+  byId("neighbours").classList.toggle("adjusted", isAdjusted);
   byId("neighbours").replaceChildren(table(headings, rows));
   byId("neighbours-summary").textContent = summary(shown, neighbors, tied) + beside(prior);
   byId("neighbours-panel").hidden = false;
@@ -76,7 +77,10 @@ function written(value) {
   return typeof value === "number" ? number(value, 6) : value;
 }
 
-function compared({ categories, training_range: range }, value, own) {
+function compared({ categories, training_range: range }, value, typed) {
+  // A number may have been typed with a limit or a unit, or as yes or no.
+  const isWritten = !categories && typeof typed === "string";
+  const own = isWritten ? (typed.match(/-?\d*\.?\d+/)?.map(Number)[0] ?? null) : typed;
   if (value === null || own === null || value === own) return make("td", {}, written(value));
   const large = categories || Math.abs(value - own) > LARGE_GAP * (range[1] - range[0]);
   const [sign, meaning] = categories
