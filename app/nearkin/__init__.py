@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nearkin.errors import ArtifactError, NearkinError, RecordError
 
 if TYPE_CHECKING:
+    from nearkin.api import train
     from nearkin.artifact import load
     from nearkin.model.model import Model
     from nearkin.training.estimators import NearkinClassifier, NearkinRegressor
@@ -18,12 +19,14 @@ __all__ = [
     "NearkinRegressor",
     "RecordError",
     "load",
+    "train",
 ]
 __version__ = "1.0.0"
 
 # Imported on first use: numba and scikit-learn take a second, which `--help` should not pay.
 _HOMES = {
     "load": "artifact",
+    "train": "api",
     "Model": "model.model",
     "NearkinClassifier": "training.estimators",
     "NearkinRegressor": "training.estimators",

@@ -2,7 +2,7 @@
 
 import sys
 
-from trust import bundled, coverage, refusals, subjects
+from trust import bundled, coverage, decisions, refusals, subjects
 
 PARTS = {
     "complete": bundled.complete_records,
@@ -13,6 +13,8 @@ PARTS = {
     "ties": coverage.tied_scores,
     "subjects": subjects.unseen_subjects,
     "false_alarms": subjects.false_alarms,
+    "operating_points": decisions.operating_points,
+    "worth_measuring": decisions.worth_measuring,
     "refusals": refusals.public_files,
     "wide": refusals.skewed_features,
 }

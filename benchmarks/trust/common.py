@@ -1,7 +1,5 @@
 """Training on part of a data set, and printing tables."""
 
-from dataclasses import replace
-
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
@@ -43,13 +41,7 @@ def made_up(values, outcomes):
 
 def fit(dataset, rows=None, **settings):
     if rows is not None:
-        dataset = replace(
-            dataset,
-            values=dataset.values[rows],
-            outcomes=dataset.outcomes[rows],
-            ids=dataset.ids and [dataset.ids[row] for row in rows],
-            groups=None if dataset.groups is None else dataset.groups[rows],
-        )
+        dataset = dataset.take(np.isin(np.arange(len(dataset)), rows))
     with workers(1) as pool:
         return Model(train(dataset, TrainingConfig(**settings), pool), "", "")
 

@@ -29,6 +29,7 @@ def _from_format_1(document: Document) -> Document:
             "typical_error": calibration["typical_error"],
             "lowest_outcome": calibration["least"],
             "gaps": None,
+            "operating_point": None,
         },
         "outlier_threshold": calibration["far"],
         "importance": old["importance"],

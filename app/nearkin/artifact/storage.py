@@ -34,12 +34,21 @@ def save(fitted: Fitted, path: Path) -> str:
     """Returns the model's version."""
     import joblib
 
-    content = msgspec.to_builtins(to_stored(fitted), builtin_types=[bytes])
+    content = _content(fitted)
     digests = _digests(content)
     heading = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": digests.checksum}
     with replacing(path) as file:
         joblib.dump(heading | content, file, protocol=4)
     return digests.version
+
+
+def version_of(fitted: Fitted) -> str:
+    """The version that its file would have."""
+    return _digests(_content(fitted)).version
+
+
+def _content(fitted: Fitted) -> Any:
+    return msgspec.to_builtins(to_stored(fitted), builtin_types=[bytes])
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -133,6 +133,7 @@ class Calibration(Struct, kw_only=True):
     typical_error: float
     lowest_outcome: float
     gaps: GapCalibration | None
+    operating_point: tuple[int, float] | None
 
 
 class Model(Struct, kw_only=True):

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from typer import Argument, Option
 
 from nearkin.cli import options
@@ -30,6 +29,10 @@ File = Annotated[Path, Argument(help="A table in a file, or - for standard input
 Output = Annotated[
     Path | None, Option("--output", "-o", help="The CSV or xlsx to write. Default: print CSV.")
 ]
+Explain = Annotated[
+    bool, Option("--explain", help="Add a column of the features that moved each answer most.")
+]
+By = Annotated[str | None, Option(metavar="COL", help="Also score each of its values apart.")]
 Extrapolate = Annotated[
     bool, Option("--extrapolate", help="Answer implausible values too, with a warning.")
 ]
@@ -39,6 +42,7 @@ def predict(
     model: options.ModelName,
     file: File,
     output: Output = None,
+    explain: Explain = False,
     coverage: options.Coverage = None,
     extrapolate: Extrapolate = False,
     no_header: options.NoHeader = False,
@@ -79,6 +83,7 @@ def predict(
             options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
             workers=pool,
             progress=partial(advance, "Predicting"),
+            explains=explain,
         )
         tally = predict_file(job, stream, output.suffix.lower() if output else "")
     summaries.show_tally(display.Terminal(stderr=True), tally)
@@ -87,6 +92,7 @@ def predict(
 def evaluate(
     model: options.ModelName,
     file: File,
+    by: By = None,
     as_json: options.AsJson = False,
     coverage: options.Coverage = None,
     extrapolate: Extrapolate = False,
@@ -102,10 +108,10 @@ def evaluate(
     """Score a trained model on new labelled rows."""
     from nearkin.artifact import load
     from nearkin.artifact.folder import locate
-    from nearkin.cli import display, summaries
+    from nearkin.cli import display, score_summaries, summaries
     from nearkin.model.options import PredictOptions
     from nearkin.parallel import workers
-    from nearkin.scoring.evaluate import evaluate_file
+    from nearkin.scoring.evaluate import evaluate_file, evaluation_document
     from nearkin.scoring.job import Job
 
     loaded = load(locate(model, models_dir))
@@ -120,19 +126,17 @@ def evaluate(
             workers=pool,
             progress=partial(advance, "Evaluating"),
         )
-        scores, tally = evaluate_file(job)
+        evaluation = evaluate_file(job, by)
+    scores, tally, subgroups = evaluation
     out = display.Terminal(stderr=as_json)
     summaries.show_tally(out, tally)
     if as_json:
-        heading = {"model": loaded.name, "version": loaded.version, "task": loaded.target.task}
-        unscored = {
-            "refused": tally.refused,
-            "without_target": tally.without_target,
-            "in_training": tally.in_training,
-        }
-        print(json.dumps(heading | msgspec.to_builtins(scores) | unscored, indent=2))
-    else:
-        summaries.show_scores(out, f"Scores on {summaries.rows_and_groups(scores)}", scores)
+        print(json.dumps(evaluation_document(loaded, evaluation), indent=2))
+        return
+    summaries.show_warnings(out, tally)
+    score_summaries.show_scores(out, f"Scores on {score_summaries.rows_and_groups(scores)}", scores)
+    if by and subgroups:
+        score_summaries.show_subgroups(out, by, subgroups)
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:

@@ -1,17 +1,17 @@
-"""What the commands say about data, a model and its scores."""
+"""What the commands say about data, a model and a file's rows."""
 
 import numpy as np
 
 from nearkin.cli.display import Terminal
+from nearkin.cli.score_summaries import rows_and_groups, show_operating_points, show_scores
 from nearkin.errors import counted
-from nearkin.evaluation.scores import ClassificationScores, RegressionScores, Scores
 from nearkin.model.fitted import Fitted
 from nearkin.model.prior import prior_share
 from nearkin.schema.dataset import Dataset
 from nearkin.scoring.job import Tally
 
 _CLASSES_LISTED = 20
-_LARGEST_MATRIX = 10
+_WARNINGS_SHOWN = 10
 
 
 def show_data(out: Terminal, fitted: Fitted) -> None:
@@ -46,9 +46,12 @@ def show_choice(out: Terminal, fitted: Fitted) -> None:
     if cv := fitted.validation.cv:
         out.line(f"Cross-validation ({cv.folds} folds): {cv.score} {cv.mean:.4g} +/- {cv.std:.2g}.")
     if holdout := fitted.validation.holdout:
-        title = f"Hold-out scores on {rows_and_groups(holdout)}, each answered without its own fold"
-        show_scores(out, title, holdout)
+        how = "each answered without its own fold"
+        if holdout.held_out:
+            how = f"where {holdout.held_out}, answered by a model of the others"
+        show_scores(out, f"Hold-out scores on {rows_and_groups(holdout)}, {how}", holdout)
         out.line("The saved model was then refitted on all rows.")
+        show_operating_points(out, holdout)
 
 
 def _auxiliary_part(fitted: Fitted) -> str:
@@ -59,21 +62,6 @@ def _auxiliary_part(fitted: Fitted) -> str:
         return f"{model} shapes the distance, and adjusts each neighbour's value to the case."
     share = prior_share(fitted.rule.reliance)
     return f"{model} shapes the distance, and has {share:.0%} of each probability beside the vote."
-
-
-def show_scores(out: Terminal, title: str, scores: Scores) -> None:
-    out.line()
-    out.line(f"{title}:")
-    if isinstance(scores, RegressionScores):
-        _show_regression(out, scores)
-    else:
-        _show_classification(out, scores)
-
-
-def rows_and_groups(scores: Scores) -> str:
-    rows = counted(scores.rows, "row")
-    is_grouped = scores.groups and scores.groups < scores.rows
-    return f"{rows} in {scores.groups:,} groups" if is_grouped else rows
 
 
 def show_tally(out: Terminal, tally: Tally) -> None:
@@ -91,6 +79,13 @@ def show_tally(out: Terminal, tally: Tally) -> None:
         out.line("No new row is left, so these are the hold-out scores from training.")
 
 
+def show_warnings(out: Terminal, tally: Tally) -> None:
+    for warning, rows in tally.warnings.most_common(_WARNINGS_SHOWN):
+        out.line(f"  {warning.code}, in {counted(rows, 'row')}: {warning.message}")
+    if len(tally.warnings) > _WARNINGS_SHOWN:
+        out.line(f"  and {len(tally.warnings) - _WARNINGS_SHOWN:,} more, which --json lists")
+
+
 def _show_task(out: Terminal, dataset: Dataset) -> None:
     name = dataset.target.name
     labels = dataset.target.labels
@@ -104,56 +99,3 @@ def _show_task(out: Terminal, dataset: Dataset) -> None:
     out.line(f"Task: classification of '{name}' into {len(labels)} classes ({', '.join(sizes)}).")
     if len(labels) > 2 and all(label.isdigit() for label in labels):
         out.line("Pass --task regression if these are amounts.")
-
-
-def _show_regression(out: Terminal, scores: RegressionScores) -> None:
-    rows = [
-        ("r2", _number(scores.r2) + _interval(scores.r2_interval), _number(scores.null_r2)),
-        ("mae", _number(scores.mae), _number(scores.null_mae)),
-        ("rmse", _number(scores.rmse) + _interval(scores.rmse_interval), _number(scores.null_rmse)),
-    ]
-    out.table(("Score", "Model", "Predicting the mean"), rows)
-    coverage = scores.coverage
-    out.line(
-        f"Intervals at coverage {coverage.target:g} held {coverage.measured:.1%} of the values."
-    )
-
-
-def _show_classification(out: Terminal, scores: ClassificationScores) -> None:
-    low, high = scores.accuracy_interval
-    out.line(
-        f"  accuracy {scores.accuracy:.3f} (95% interval {low:.3f} to {high:.3f}; "
-        f"always guessing the commonest class {scores.null_accuracy:.3f})"
-    )
-    area = _number(scores.roc_auc) + _interval(scores.roc_auc_interval)
-    out.line(f"  ROC-AUC {area}, Brier score {_number(scores.brier)}")
-    if scores.positive is not None:
-        out.line(
-            f"  for '{scores.positive}': sensitivity {_number(scores.sensitivity)}, "
-            f"specificity {_number(scores.specificity)}"
-        )
-    coverage = scores.coverage
-    rows = []
-    for label, each in scores.per_class.items():
-        shares = each.precision, each.recall, each.f1, coverage.per_class[label]
-        rows.append((label, f"{each.support:,}", *map(_number, shares)))
-    out.table(("Class", "Rows", "Precision", "Recall", "F1", "In the set"), rows)
-    if len(scores.labels) <= _LARGEST_MATRIX:
-        matrix = zip(scores.labels, scores.confusion_matrix, strict=True)
-        counts = [(label, *map(str, row)) for label, row in matrix]
-        out.table(("Actual \\ predicted", *scores.labels), counts)
-    out.line(
-        f"At coverage {coverage.target:g}, {coverage.single_label:.0%} of answers have a single "
-        "label."
-    )
-
-
-def _interval(ends: list[float] | None) -> str:
-    return f" (95% interval {_number(ends[0])} to {_number(ends[1])})" if ends else ""
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    is_moderate = not value or 0.001 <= abs(value) < 1000
-    return f"{value:.3f}" if is_moderate else f"{value:,.6g}"

@@ -25,6 +25,10 @@ Group = Annotated[
 NoGroup = Annotated[
     bool, Option("--no-group", help="Do not group by a column that was found to repeat.")
 ]
+Holdout = Annotated[
+    str | None,
+    Option(metavar="COL=VALUE", help="Validate on this site, or with COL>=VALUE on this period."),
+]
 Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeats.")]
 Categorical = Annotated[
     list[str] | None, Option(metavar="COL", help="Read as categories. Repeats.")
@@ -52,6 +56,12 @@ Positive = Annotated[
         help="For sensitivity. Default: a class such as 1 or yes, else the rarer of two.",
     ),
 ]
+Sensitivity = Annotated[
+    float | None, Option(metavar="P", help="Set the threshold to find this share of positives.")
+]
+Cost = Annotated[
+    float | None, Option(metavar="R", help="Set the threshold as if a miss cost R false alarms.")
+]
 K = Annotated[int | None, Option("--k", min=1, metavar="N", help="Default: by cross-validation.")]
 Distance = Annotated[
     Literal["euclidean", "manhattan", "hamming", "learned"] | None,
@@ -75,6 +85,7 @@ def train(
     id_column: Id = None,
     group: Group = None,
     no_group: NoGroup = False,
+    holdout: Holdout = None,
     ignore: Ignore = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
@@ -88,6 +99,8 @@ def train(
     all_rows: options.AllRows = False,
     task: Task = None,
     positive: Positive = None,
+    sensitivity: Sensitivity = None,
+    cost: Cost = None,
     k: K = None,
     distance: Distance = None,
     weights: Weights = None,
@@ -109,9 +122,10 @@ def train(
     from nearkin.model.metrics import metrics_document
     from nearkin.parallel import workers
     from nearkin.tables.dataset import load_dataset
+    from nearkin.tables.infer.holdout import HoldoutRule
     from nearkin.tables.infer.roles import Roles
     from nearkin.training.config import TrainingConfig
-    from nearkin.training.train import train as fit
+    from nearkin.training.holdout import train_with_holdout
 
     name = name or name_for(source)
     path = model_path(models_dir, name)
@@ -121,6 +135,7 @@ def train(
         id=id_column,
         group=group,
         find_group=not no_group,
+        holdout=None if holdout is None else HoldoutRule.parse(holdout),
         ignore=tuple(ignore or ()),
         categorical=tuple(categorical or ()),
         numeric=tuple(numeric or ()),
@@ -137,12 +152,14 @@ def train(
         seed=seed,
         coverage=coverage,
         positive=positive,
+        sensitivity=sensitivity,
+        cost=cost,
     )
 
     with display.progress("Reading") as advance:
         dataset = load_dataset(source, read_options, roles)
         with workers(jobs or -1, scheduler) as pool:
-            fitted = fit(dataset, config, pool, advance)
+            fitted = train_with_holdout(dataset, config, pool, advance)
         version = save(fitted, path)
 
     out = display.Terminal(stderr=as_json)

@@ -30,12 +30,15 @@ def score_classes(
     labels: Sequence[str],
     positive: int | None,
     commonest: int,
+    threshold: float | None,
     coverage: float,
 ) -> ClassificationScores:
     """`commonest` is the largest class in training, which the null model always predicts."""
     votes, winners, _ = predictions
     is_right = winners == truth
     is_positive = truth == positive
+    is_negative = ~is_positive & (positive is not None)
+    is_cleared = winners != positive
     area = roc_auc(votes, truth)
     area_interval = None
     if area is not None and len(labels) == 2:
@@ -53,7 +56,13 @@ def score_classes(
         brier=_brier(votes, truth),
         positive=None if positive is None else labels[positive],
         sensitivity=_mean(is_right[is_positive]),
-        specificity=None if positive is None else _mean(winners[~is_positive] != positive),
+        specificity=_mean(is_cleared[is_negative]),
+        threshold=threshold,
+        sensitivity_interval=_share_interval(is_right, groups, among=is_positive),
+        specificity_interval=_share_interval(is_cleared, groups, among=is_negative),
+        ppv=_mean(is_positive[~is_cleared]),
+        npv=_mean(is_negative[is_cleared]) if positive is not None else None,
+        pr_auc=None if positive is None else _pr_auc(votes[:, positive], is_positive),
         labels=list(labels),
         confusion_matrix=confusion.tolist(),
         per_class=_per_class(truth, winners, labels),
@@ -93,11 +102,25 @@ def _per_class(truth: Ints, winners: Ints, labels: Sequence[str]) -> dict[str, C
 def _roc_curve(probability: Floats, is_positive: Flags) -> RocCurve | None:
     if is_positive.all() or not is_positive.any():
         return None
-    fpr, tpr, _ = metrics.roc_curve(
+    fpr, tpr, thresholds = metrics.roc_curve(
         is_positive, probability.round(_DIGITS), drop_intermediate=False
     )
     shown = np.linspace(0, len(fpr) - 1, min(len(fpr), _CURVE_POINTS)).astype(int)
-    return RocCurve(fpr=fpr[shown].tolist(), tpr=tpr[shown].tolist())
+    return RocCurve(
+        fpr=fpr[shown].tolist(),
+        tpr=tpr[shown].tolist(),
+        thresholds=thresholds[shown].clip(max=1).tolist(),  # The first is infinite.
+    )
+
+
+def _pr_auc(probability: Floats, is_positive: Flags) -> float | None:
+    if not is_positive.any():
+        return None
+    return float(metrics.average_precision_score(is_positive, probability.round(_DIGITS)))
+
+
+def _share_interval(hits: Flags, groups: Ints, among: Flags) -> list[float] | None:
+    return share_interval(hits[among], groups[among]) if among.any() else None
 
 
 def _brier(votes: Floats, truth: Ints) -> float:
@@ -123,7 +146,10 @@ def _calibration(
     claimed = np.full(len(truth), positive) if votes.shape[1] == 2 else winners
     stated = votes[np.arange(len(truth)), claimed]
     came_true = truth == claimed
-    bin_of_row = np.minimum((stated * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    # Bins of equal width would put nearly all of a rare outcome in the first. So a bin spans
+    # a tenth of the probabilities and the rows together, and tied ones stay in one.
+    ranks = np.sort(stated).searchsorted(stated) / len(stated)
+    bin_of_row = ((stated + ranks) / 2 * _CALIBRATION_BINS).astype(int)
     members = [bin_of_row == each for each in np.unique(bin_of_row)]
     return [
         CalibrationBin(

@@ -18,6 +18,7 @@ class Scorer:
     positive: str | None
     training_outcomes: Floats  # They give the null model.
     coverage: float
+    threshold: float | None = None
 
     def score(self, predictions: Predictions, truth: Floats, groups: Ints | None = None) -> Scores:
         """Rows with one number in `groups` are of one subject."""
@@ -35,5 +36,6 @@ class Scorer:
             labels=self.labels,
             positive=None if self.positive is None else self.labels.index(self.positive),
             commonest=int(np.bincount(self.training_outcomes.astype(int)).argmax()),
+            threshold=self.threshold,
             coverage=self.coverage,
         )

@@ -34,6 +34,7 @@ class RocCurve:
 
     fpr: list[float]
     tpr: list[float]
+    thresholds: list[float] | None = None  # None in a model of format 1.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,13 @@ class ClassificationScores:
     positive: str | None
     sensitivity: float | None
     specificity: float | None
+    # These are of the positive class too, and None in a model of format 1.
+    threshold: float | None = None
+    sensitivity_interval: list[float] | None = None
+    specificity_interval: list[float] | None = None
+    ppv: float | None = None
+    npv: float | None = None
+    pr_auc: float | None = None  # As average precision.
     labels: list[str]
     confusion_matrix: list[list[int]]
     per_class: dict[str, ClassScores]

@@ -78,6 +78,7 @@ class ClassificationHoldout(ClassificationScores):
     """Scores on rows that played no part in their own answers, beside the training accuracy."""
 
     train_accuracy: float
+    held_out: str | None = None  # The rule of --holdout. Without one, these are the folds' rows.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,7 @@ class RegressionHoldout(RegressionScores):
     """Scores on rows that played no part in their own answers, beside the training R²."""
 
     train_r2: float | None
+    held_out: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,8 +45,8 @@ class Encoder:
     # As format 1 was fitted: the training rows' own gaps hold the median or commonest category.
     plain_training_fill: bool = False
 
-    def encode(self, values: Floats, *, accidental: bool = False) -> Encoded:
-        """With `accidental`, gaps are taken to say nothing about the outcome."""
+    def encode(self, values: Floats, *, accidental: bool | Flags = False) -> Encoded:
+        """`accidental` means that all gaps, or those of some cells, tell nothing of the outcome."""
         values = with_indicators(values, self.telling_gaps, accidental=accidental)
         gaps, any_gap = _find_gaps(values, self.scaler.categorical)
         if not any_gap:
@@ -160,11 +160,12 @@ class Encoder:
         return logits
 
 
-def with_indicators(values: Floats, features: Ints, *, accidental: bool = False) -> Floats:
+def with_indicators(values: Floats, features: Ints, *, accidental: bool | Flags = False) -> Floats:
     """One more column for each of these features: 1 for a gap, or unknown if it is accidental."""
     if not len(features):
         return values
-    indicators = np.where(np.isnan(values[:, features]), np.nan if accidental else 1.0, 0.0)
+    is_accident = np.broadcast_to(accidental, values.shape)[:, features]
+    indicators = np.where(np.isnan(values[:, features]), np.where(is_accident, np.nan, 1.0), 0.0)
     return np.hstack([values, indicators])
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
 
+from nearkin.arrays import Floats
 from nearkin.errors import Problem, RecordWarning
 from nearkin.evaluation.scores import Predictions
 from nearkin.model.replies import Classification, Refusal, RefusedRow, Regression
@@ -19,6 +20,8 @@ class Answers:
     predictions: Predictions
     warnings: dict[int, list[RecordWarning]]
     problems: dict[int, list[Problem]]
+    values: Floats  # As they were answered.
+    reasons: list[str] | None = None  # For a table's column, if it was asked for.
 
     def __len__(self) -> int:
         return len(self.predictions.votes)

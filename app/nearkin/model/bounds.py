@@ -14,6 +14,8 @@ def bounded(estimates: Estimates, calibration: Calibration, thresholds: Floats) 
     if estimates.is_regression:
         intervals = calibration.intervals(votes, estimates.scatter, thresholds)
         return Predictions(votes, winners, intervals)
+    if calibration.operating_point:
+        winners = calibration.operating_point.winners(votes)
     return Predictions(votes, winners, prediction_sets(estimates.conformity, winners, thresholds))
 
 

@@ -44,6 +44,7 @@ class ModelCard(ModelSummary):
     weights: Weighting
     reliance: float
     coverage: float
+    threshold: float | None
     settings: TrainingSettings
     credit: str
     public: bool
@@ -81,6 +82,7 @@ def model_card(model: Model) -> ModelCard:
         weights=fitted.rule.weighting,
         reliance=fitted.rule.reliance,
         coverage=fitted.calibration.coverage,
+        threshold=fitted.calibration.threshold,
         settings=fitted.settings,
         credit=provenance.credit,
         public=provenance.public,

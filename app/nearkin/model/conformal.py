@@ -5,6 +5,7 @@ neighbours' values scatter (Papadopoulos, Vovk and Gammerman, 2011).
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class GapCalibration:
         Those are the pools of its missing features, and the levels up to the one above its own.
         So losing more never raises a threshold.
         """
-        by_pool = np.column_stack([_quantile(scores, 1 - coverage) for scores in self.scores])
+        by_pool = np.column_stack([quantile(scores, 1 - coverage) for scores in self.scores])
         levels = len(self.edges) + 1
         by_level = np.minimum.accumulate(by_pool[:levels])
         level = np.searchsorted(self.edges, information_lost)
@@ -37,6 +38,16 @@ class GapCalibration:
         for feature, own in zip(self.features, by_pool[levels:], strict=True):
             np.minimum(thresholds, own, out=thresholds, where=gaps[:, feature, None])
         return thresholds
+
+
+class OperatingPoint(NamedTuple):
+    """Of two classes, the `positive` one is predicted from this probability on."""
+
+    positive: int
+    threshold: float
+
+    def winners(self, votes: Floats) -> Ints:
+        return np.where(votes[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +61,11 @@ class Calibration:
     typical_error: float = 0.0  # For regression: steadies the scale where neighbours agree.
     lowest_outcome: float = -np.inf  # For regression: 0 if no outcome was negative.
     gaps: GapCalibration | None = None  # None if no row could be held out.
+    operating_point: OperatingPoint | None = None  # Without one, the likeliest class is predicted.
+
+    @property
+    def threshold(self) -> float | None:
+        return self.operating_point.threshold if self.operating_point else None
 
     def score(self, fit: Floats, scatter: Floats) -> Floats:
         """From what `Estimates.fit` gives."""
@@ -57,7 +73,7 @@ class Calibration:
 
     def thresholds(self, coverage: float) -> Floats:
         """The least score to accept, by class. Minus infinity where too few rows tell."""
-        return np.array([_quantile(scores, 1 - coverage) for scores in self.scores])
+        return np.array([quantile(scores, 1 - coverage) for scores in self.scores])
 
     def intervals(self, predicted: Floats, scatter: Floats, thresholds: Floats) -> Floats:
         """(record, low then high), from two columns, and one threshold or a column of them."""
@@ -75,7 +91,7 @@ def thinned(scores: Floats, size: int) -> Floats:
     return expected - _ROUNDING
 
 
-def _quantile(scores: Floats, share: float) -> Floats:
+def quantile(scores: Floats, share: float) -> Floats:
     """Along the last axis. A new score falls below the r-th of n with probability r / (n + 1)."""
     count = scores.shape[-1]
     rank = round(share * (count + 1), 9)

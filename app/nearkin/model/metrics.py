@@ -23,6 +23,8 @@ class _Heading:
 class ClassificationMetrics(ClassificationValidation, _Heading):
     """A classifier's settings and scores. `cv` or `holdout` is null if there were too few rows."""
 
+    threshold: float | None = None  # Null unless the model has an operating point.
+
 
 @dataclass(frozen=True, kw_only=True)
 class RegressionMetrics(RegressionValidation, _Heading):
@@ -35,6 +37,9 @@ Metrics = ClassificationMetrics | RegressionMetrics
 def metrics_document(fitted: Fitted, name: str, version: str) -> Metrics:
     target = fitted.dataset.target
     document = ClassificationMetrics if target.labels else RegressionMetrics
+    fields = dict(vars(fitted.validation))
+    if target.labels:
+        fields["threshold"] = fitted.calibration.threshold
     return document(
         model=name,
         version=version,
@@ -42,5 +47,5 @@ def metrics_document(fitted: Fitted, name: str, version: str) -> Metrics:
         k=fitted.rule.k,
         distance=fitted.encoder.distance,
         weights=fitted.rule.weighting,
-        **vars(fitted.validation),
+        **fields,
     )

@@ -1,6 +1,7 @@
 """The fitted whole: records in, answers and the records behind them out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, overload
 
 import msgspec
@@ -10,12 +11,14 @@ from nearkin.arrays import Floats
 from nearkin.errors import RecordError, RecordWarning, SettingsError
 from nearkin.model.answers import Answers
 from nearkin.model.bounds import bounded, rule_out_nothing, widen_for_gaps
+from nearkin.model.cohort import Cohort
+from nearkin.model.explanation import Explainer
 from nearkin.model.fitted import Fitted
 from nearkin.model.metrics import metrics_document
 from nearkin.model.neighbourhood import NeighbourLister
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.predictor import Predictor
-from nearkin.model.replies import Neighbourhood, Refusal, RefusedRow
+from nearkin.model.replies import Explained, Neighbourhood, Refusal, RefusedRow
 from nearkin.model.voting import level_votes
 from nearkin.schema.frames import DataFrame, is_frame, read_frame
 from nearkin.schema.parser import RecordParser
@@ -37,7 +40,7 @@ _LEVEL_VOTE = RecordWarning(
 
 
 class Model:
-    """A trained model, as `nearkin.load` returns it. It is safe to share between threads.
+    """A trained model, from `nearkin.load` or `nearkin.train`. It is safe to share between threads.
 
     Attributes
     ----------
@@ -64,6 +67,7 @@ class Model:
         self._predictor = Predictor(
             fitted.encoder, dataset.values, dataset.outcomes, dataset.target.classes, fitted.rule
         )
+        self._explainer = Explainer(fitted, self._predictor)
         self._lister = NeighbourLister(dataset, self._predictor.prior_share)
 
     def __repr__(self) -> str:
@@ -118,16 +122,34 @@ class Model:
 
     @overload
     def neighbors(
-        self, records: Record, k: int | None = None, *, extrapolate: bool = False
+        self,
+        records: Record,
+        k: int | None = None,
+        *,
+        label: str | None = None,
+        same: str | Iterable[str] = (),
+        extrapolate: bool = False,
     ) -> Reply: ...
 
     @overload
     def neighbors(
-        self, records: ManyRecords, k: int | None = None, *, extrapolate: bool = False
+        self,
+        records: ManyRecords,
+        k: int | None = None,
+        *,
+        label: str | None = None,
+        same: str | Iterable[str] = (),
+        extrapolate: bool = False,
     ) -> list[Reply]: ...
 
     def neighbors(
-        self, records: Record | ManyRecords, k: int | None = None, *, extrapolate: bool = False
+        self,
+        records: Record | ManyRecords,
+        k: int | None = None,
+        *,
+        label: str | None = None,
+        same: str | Iterable[str] = (),
+        extrapolate: bool = False,
     ) -> Reply | list[Reply]:
         """List the nearest training records of one record, or of many.
 
@@ -137,6 +159,10 @@ class Model:
             As for `predict`.
         k : int, optional
             How many records to list. Default: the model's k.
+        label : str, optional
+            List only records of this class.
+        same : str or list of str, optional
+            List only records that share the case's value of these features.
         extrapolate : bool, default False
             Answer implausible values too, with a warning.
 
@@ -150,8 +176,52 @@ class Model:
         RecordError
             If a single record cannot be answered.
         """
-        options = NeighbourOptions(k=k, extrapolate=extrapolate)
+        options = NeighbourOptions(
+            k=k,
+            label=None if label is None else str(label),
+            same=(same,) if isinstance(same, str) else tuple(same),
+            extrapolate=extrapolate,
+        )
         return self._shaped_like(records, self.neighbourhoods(self._read(records), options))
+
+    def explain(
+        self,
+        records: Record | ManyRecords,
+        *,
+        coverage: float | None = None,
+        extrapolate: bool = False,
+    ) -> Any:
+        """Predict, with each feature's contribution and what is most worth measuring.
+
+        It takes and raises what `predict` does, and returns the reply of /explain, or a list.
+        """
+        options = PredictOptions(coverage=coverage, extrapolate=extrapolate)
+        answers = self.answer(self._read(records), options)
+        return self._shaped_like(records, self.explanations(answers))
+
+    def evaluate(
+        self,
+        table: DataFrame | str | PathLike[str],
+        *,
+        by: str | None = None,
+        coverage: float | None = None,
+        extrapolate: bool = False,
+        **reading: Any,
+    ) -> dict[str, Any]:
+        """Score the model on new labelled rows, from a data frame or a file.
+
+        It takes the options of `nearkin evaluate`, and returns what its `--json` prints.
+        """
+        from nearkin.api import evaluate_model  # Late, since serving needs none of it.
+
+        options = PredictOptions(coverage=coverage, extrapolate=extrapolate)
+        return evaluate_model(self, table, by, options, **reading)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model's file, which holds its training records. It appears only when whole."""
+        from nearkin.api import save_model
+
+        save_model(self, path)
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -178,10 +248,20 @@ class Model:
             )
             rule_out_nothing(predictions, calibration, checked.extrapolated)
         self._warn_of_outliers(checked, estimates.outlier_scores)
-        for row in level_votes(estimates.votes):
+        for row in [] if calibration.operating_point else level_votes(estimates.votes):
             if row not in checked.problems:
                 checked.warnings.setdefault(row, []).append(_LEVEL_VOTE)
-        return Answers(self.target.labels, predictions, checked.warnings, checked.problems)
+        return Answers(
+            self.target.labels, predictions, checked.warnings, checked.problems, checked.values
+        )
+
+    def explanations(self, answers: Answers) -> list[Explained | RefusedRow]:
+        """`explain` for records that are already answered."""
+        rows = zip(answers.replies(), answers.values, strict=True)
+        return [
+            reply if isinstance(reply, RefusedRow) else self._explainer.explain(reply, record)
+            for reply, record in rows
+        ]
 
     def neighbourhoods(
         self, records: Records, options: NeighbourOptions
@@ -192,6 +272,7 @@ class Model:
         rows = len(fitted.dataset)
         if not (isinstance(k, int | np.integer) and 1 <= k <= rows):
             raise SettingsError(f"k must be a whole number from 1 to the {rows:,} training rows.")
+        cohort = Cohort.of(options, fitted.dataset)
         checked = self._validator.check(records, options.extrapolate)
         account = self._predictor.account(checked.values, k)
         self._warn_of_outliers(checked, account.outlier_scores)
@@ -199,9 +280,15 @@ class Model:
         for row in range(len(checked.values)):
             if row in checked.problems:
                 replies.append(RefusedRow(Refusal(checked.problems[row])))
-            else:
-                warnings = checked.warnings.get(row, [])
+                continue
+            warnings = checked.warnings.get(row, [])
+            if cohort is None:
                 replies.append(self._lister.neighbourhood(account, row, k, warnings))
+            elif len(members := cohort.rows(fitted.dataset, checked.values[row])):
+                among = self._predictor.account_among(checked.values[row], k, members)
+                replies.append(self._lister.neighbourhood(among, 0, min(k, len(members)), warnings))
+            else:
+                replies.append(self._lister.nobody(account, row, warnings))
         if checked.warnings:
             self._add_estimates(replies, checked.values)
         return replies

@@ -39,7 +39,14 @@ class NeighbourLister:
         last = distances[k - 1]
         tied = int(found.last_tie[query, -1]) if last == distances[-1] else distances.count(last)
         tied_and_listed = k - distances.index(last)
-        reply = Neighbourhood(listed, tied - tied_and_listed, warnings)
+        reply = self.nobody(account, query, warnings)
+        reply.neighbors = listed
+        reply.more_tied = tied - tied_and_listed
+        return reply
+
+    def nobody(self, account: Account, query: int, warnings: list[RecordWarning]) -> Neighbourhood:
+        """The reply for an empty cohort."""
+        reply = Neighbourhood([], 0, warnings)
         if account.priors is not None:
             probabilities = dict(zip(self._labels, account.priors[query].tolist(), strict=True))
             reply.prior = Prior(self._prior_share, probabilities)

@@ -11,6 +11,10 @@ Coverage = Annotated[
     Meta(gt=0, lt=1, description="How often the set or interval should hold the truth."),
 ]
 Count = Annotated[int, Meta(ge=1, description="How many records to list. Default: the model's k.")]
+Label = Annotated[str, Meta(description="List only records of this class.")]
+Same = Annotated[
+    tuple[str, ...], Meta(description="List only records that share the case's value. Repeats.")
+]
 Extrapolate = Annotated[bool, Meta(description="Answer implausible values too, with a warning.")]
 
 
@@ -33,4 +37,6 @@ class NeighbourOptions(Struct, frozen=True, kw_only=True):
     """None leaves k to the model."""
 
     k: Count | None = None
+    label: Label | None = None
+    same: Same = ()
     extrapolate: Extrapolate = False

@@ -14,7 +14,7 @@ from nearkin.model.adjustment import Adjustment
 from nearkin.model.conformal import conformity_scores
 from nearkin.model.prior import prior_probabilities, prior_share, with_prior
 from nearkin.model.voting import VotingRule, vote, vote_shares
-from nearkin.search.exact import Neighbours, search
+from nearkin.search.exact import TIE_TOLERANCE, Neighbours, search, search_among
 
 BLOCK_ROWS = 1024  # Queries at a time, which bounds the working memory.
 _OUTLIER_NEIGHBOURS = 10
@@ -82,8 +82,10 @@ class Predictor:
         self._outcomes = self._adjustment.removed(outcomes, points[:, 0])
         self._index = encoder.index(points, self._outcomes, classes)
 
-    def estimate(self, values: Floats, jobs: int = 1, *, accidental: bool = False) -> Estimates:
-        """With `accidental`, gaps are taken to say nothing about the outcome."""
+    def estimate(
+        self, values: Floats, jobs: int = 1, *, accidental: bool | Flags = False
+    ) -> Estimates:
+        """`accidental` is as the encoder takes it. By cell, it is for one block of rows at most."""
         if len(values) > BLOCK_ROWS:
             return _in_blocks(partial(self.estimate, accidental=accidental), values, jobs)
         points, logits, information_lost = self._encoder.encode(values, accidental=accidental)
@@ -131,6 +133,20 @@ class Predictor:
             priors = prior_probabilities(logits)
         shares = vote_shares(found, self._k, self._weighting)
         return Account(found, shares, priors, adjusted, self._outlier_scores(points, found))
+
+    def account_among(self, record: Floats, k: int, rows: Ints) -> Account:
+        """The same for one record, listing only some `rows`, of which there is at least one."""
+        voters = self.account(record[None], self._k)
+        points = self._encoder.encode(record[None]).points
+        found = search_among(self._index, rows, points, min(k, len(rows)))
+        # A share goes by distance alone, so one that ties with a voter has that voter's.
+        distances = voters.found.distances[0]
+        place = distances.searchsorted(found.distances[0] * (1 - TIE_TOLERANCE))
+        shares = np.append(voters.shares[0], 0)[place][None]
+        adjusted = None
+        if not self._classes:
+            adjusted = self._adjusted(found, self._vote(voters.found)[0], points)
+        return voters._replace(found=found, shares=shares, adjusted=adjusted)
 
     def _vote(self, found: Neighbours) -> tuple[Floats, Ints]:
         return vote(found, self._outcomes, self._classes, self._ks, self._weighting)

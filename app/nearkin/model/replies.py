@@ -95,3 +95,39 @@ class Neighbourhood(Struct, omit_defaults=True):
     ] = {}
     model: str = ""
     version: str = ""
+
+
+class Contribution(Struct):
+    """A feature's Shapley value. Its `value` is null for a gap that is itself evidence."""
+
+    feature: str
+    value: str | int | float | None
+    effect: float
+
+
+class WorthMeasuring(Struct):
+    """`gain` is how far measuring it should lower the answer's squared error."""
+
+    feature: str
+    gain: float
+
+
+class ExplainedClassification(Classification, kw_only=True):
+    """`baseline` plus the effects is the probability of `explains`. Lists go largest first."""
+
+    explains: str
+    baseline: float
+    contributions: list[Contribution]
+    worth_measuring: list[WorthMeasuring]
+
+
+class ExplainedRegression(Regression, kw_only=True):
+    """`baseline` plus the effects is the prediction. `explains` is the target's name."""
+
+    explains: str
+    baseline: float
+    contributions: list[Contribution]
+    worth_measuring: list[WorthMeasuring]
+
+
+Explained = ExplainedClassification | ExplainedRegression

@@ -81,6 +81,9 @@ def _roc(curve: RocCurve) -> Figure:
         "line": {"color": BLUE, "width": 2.5},
         "hovertemplate": hover("Finds %{y:.1%}, with %{x:.1%} false alarms"),
     }
+    if curve.thresholds:
+        text = "From %{customdata:.1%} on, finds %{y:.1%}, with %{x:.1%} false alarms"
+        trace |= {"customdata": curve.thresholds, "hovertemplate": hover(text)}
     return figure(
         [trace],
         xaxis=axis("False positive rate", **_SHARE_AXIS),
@@ -101,11 +104,13 @@ def _calibration(bins: list[CalibrationBin]) -> Figure:
         "marker": {"color": BLUE, "size": sizes},
         "hovertemplate": hover("Stated %{x:.0%}, observed %{y:.0%}, in %{customdata:,} rows"),
     }
+    top = min(1, 1.2 * max(0.01, *(max(each.predicted, each.observed) for each in bins)))
+    as_far_as_needed = _SHARE_AXIS | {"range": [-0.03 * top, 1.03 * top]}
     return figure(
         [trace],
-        xaxis=axis("Stated probability", **_SHARE_AXIS),
-        yaxis=axis("Observed share", **_SHARE_AXIS),
-        shapes=[_DIAGONAL],
+        xaxis=axis("Stated probability", **as_far_as_needed),
+        yaxis=axis("Observed share", **as_far_as_needed),
+        shapes=[reference_line((0, top), (0, top))],
     )
 
 

@@ -1,10 +1,12 @@
 """Labelled records: what training takes, and what a kNN model is made of."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Flags, Floats, Ints
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.records import Schema
 
@@ -22,6 +24,13 @@ class Provenance:
     notes: tuple[str, ...] = ()
 
 
+class HeldOutRows(NamedTuple):
+    """A site or period to validate on."""
+
+    rule: str
+    is_held: Flags
+
+
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
     """Records in the order of their source, each with its outcome."""
@@ -33,6 +42,7 @@ class Dataset:
     ids: list[str] | None = None  # From --id. Rows that share one stay in one fold.
     # Rows with one number are of one subject. Only training needs them, so no file holds them.
     groups: Ints | None = None
+    held_out: HeldOutRows | None = None  # Nor these.
     row_numbers: list[int] | None = None  # Among the file's data rows, if any were skipped.
     provenance: Provenance = field(default_factory=Provenance)
 
@@ -50,6 +60,17 @@ class Dataset:
             return None
         numbers: dict[str, int] = {}
         return np.array([numbers.setdefault(each, len(numbers)) for each in self.ids])
+
+    def take(self, rows: Flags) -> "Dataset":
+        return replace(
+            self,
+            values=self.values[rows],
+            outcomes=self.outcomes[rows],
+            ids=self.ids and list(compress(self.ids, rows)),
+            groups=None if self.groups is None else self.groups[rows],
+            held_out=None,
+            row_numbers=None,
+        )
 
     def id_of(self, row: int) -> str:
         """Its id, or else its number among the file's data rows, from 1."""

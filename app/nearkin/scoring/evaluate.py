@@ -1,14 +1,15 @@
 """Scoring a model on the labelled rows of a file."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.arrays import Floats
 from nearkin.errors import TableError
-from nearkin.evaluation.scorer import Scorer
 from nearkin.evaluation.scores import Predictions, Scores
+from nearkin.evaluation.subgroups import Subgroup, score_subgroups
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
@@ -19,16 +20,25 @@ from nearkin.tables.infer.subjects import group_numbers
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import open_table
-from nearkin.tables.records import OutcomeReader, RecordReader, SubjectReader
+from nearkin.tables.records import (
+    OutcomeReader,
+    RecordReader,
+    SubgroupReader,
+    SubjectReader,
+    common_spellings,
+)
 from nearkin.training.copies import record_hashes, training_records
+from nearkin.training.train import scorer_of
 
 _LABELS_SHOWN = 20
+_MOST_SUBGROUPS = 200
 
 
 class _Readers(NamedTuple):
     records: RecordReader
     outcomes: OutcomeReader
     subjects: SubjectReader
+    subgroups: SubgroupReader
 
 
 class _Labelled(NamedTuple):
@@ -37,13 +47,22 @@ class _Labelled(NamedTuple):
     truth: Floats
     hashes: NDArray[np.uint64]
     subjects: Floats
+    subgroups: NDArray[np.object_]
 
 
-def evaluate_file(job: Job) -> tuple[Scores, Tally]:
+class Evaluation(NamedTuple):
+    """`subgroups` is None unless they were asked for."""
+
+    scores: Scores
+    tally: Tally
+    subgroups: dict[str, Subgroup] | None = None
+
+
+def evaluate_file(job: Job, by: str | None = None) -> Evaluation:
     """Training rows are not scored. If there is no other, the scores are training's own."""
     model = job.model
     dataset = model.fitted.dataset
-    predictions, labelled, tally = _labelled_predictions(job)
+    predictions, labelled, tally = _labelled_predictions(job, by)
     truth = labelled.truth
     if not len(truth):
         raise TableError(
@@ -54,24 +73,50 @@ def evaluate_file(job: Job) -> tuple[Scores, Tally]:
     )
     tally.in_training = int((~is_new).sum())
     if not is_new.any():
+        if by is not None:
+            raise TableError("Every row is a training record, so --by has none to score.")
         holdout = model.fitted.validation.holdout
         if holdout is None or job.options.coverage not in (None, holdout.coverage.target):
             raise TableError(
                 "Every row is a training record, and the model has no hold-out scores for this "
                 "coverage. Give it new rows."
             )
-        return holdout, tally
-    scorer = Scorer(
-        labels=model.target.labels,
-        positive=model.fitted.settings.positive,
-        training_outcomes=dataset.outcomes,
-        coverage=job.options.coverage or model.fitted.calibration.coverage,
-    )
-    groups = group_numbers(labelled.subjects[is_new])
-    return scorer.score(take(predictions, is_new), truth[is_new], groups), tally
+        return Evaluation(holdout, tally)
+    scorer = scorer_of(model.fitted, job.options.coverage)
+    scored = take(predictions, is_new), truth[is_new], group_numbers(labelled.subjects[is_new])
+    if by is None:
+        return Evaluation(scorer.score(*scored), tally)
+    names = common_spellings(labelled.subgroups[is_new].tolist())
+    if len(set(names)) > _MOST_SUBGROUPS:
+        raise TableError(f"--by has more than the limit of {_MOST_SUBGROUPS} values. Group them.")
+    return Evaluation(scorer.score(*scored), tally, score_subgroups(scorer, *scored, names))
 
 
-def _labelled_predictions(job: Job) -> tuple[Predictions, _Labelled, Tally]:
+def evaluation_document(model: Model, evaluation: Evaluation) -> dict[str, Any]:
+    scores, tally, subgroups = evaluation
+    warnings = [
+        {"code": warning.code, "feature": warning.feature, "rows": rows}
+        for warning, rows in tally.warnings.most_common()
+    ]
+    document: dict[str, Any] = {
+        "model": model.name,
+        "version": model.version,
+        "task": model.target.task,
+        **msgspec.to_builtins(scores),
+        "refused": tally.refused,
+        "without_target": tally.without_target,
+        "in_training": tally.in_training,
+        "warnings": warnings,
+    }
+    if subgroups is not None:
+        document["by"] = {
+            name: msgspec.to_builtins(each.scores) | {"falls_short": each.falls_short}
+            for name, each in subgroups.items()
+        }
+    return document
+
+
+def _labelled_predictions(job: Job, by: str | None) -> tuple[Predictions, _Labelled, Tally]:
     """For the rows that were answered and have an outcome."""
     model = job.model
     expected = Expected(features=model.schema.names, target=model.target.name)
@@ -81,9 +126,8 @@ def _labelled_predictions(job: Job) -> tuple[Predictions, _Labelled, Tally]:
         reader = record_reader(table, model)
         outcome_reader = OutcomeReader(table, model.target, model.schema.missing_tokens)
         tally = Tally(table.notes)
-        readers = _Readers(
-            reader, outcome_reader, SubjectReader(table, model.provenance.grouped_by)
-        )
+        subjects = SubjectReader(table, model.provenance.grouped_by)
+        readers = _Readers(reader, outcome_reader, subjects, SubgroupReader(table, by))
         chunks = reported(table.record_chunks(reader.confirm_asides), table, job)
         tasks = ((readers, chunk, job.options) for chunk in chunks)
         for answers, labelled in job.workers.map(_evaluate_chunk, model, tasks):
@@ -113,5 +157,6 @@ def _evaluate_chunk(
             f"{', '.join(labels[:_LABELS_SHOWN])}. Correct the label, or remove the row."
         )
     records = readers.records.read(chunk)
-    labelled = _Labelled(truth, record_hashes(records.values, truth), readers.subjects.read(chunk))
+    hashes = record_hashes(records.values, truth)
+    labelled = _Labelled(truth, hashes, readers.subjects.read(chunk), readers.subgroups.read(chunk))
     return model.answer(records, options), labelled

@@ -1,14 +1,17 @@
 """What `nearkin predict` and `nearkin evaluate` share."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
-from nearkin.errors import TableError, describe
+from nearkin.errors import RecordWarning, TableError, describe
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.parallel import Workers
+from nearkin.schema.frames import DataFrame
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions
@@ -22,11 +25,12 @@ class Job:
     """A model, a file, and how to run one over the other."""
 
     model: Model
-    file: Path
+    file: Path | DataFrame
     read_options: ReadOptions
     options: PredictOptions
     workers: Workers
-    progress: Callable[[float], None]
+    progress: Callable[[float], None] = lambda share: None
+    explains: bool = False
 
 
 @dataclass
@@ -40,6 +44,7 @@ class Tally:
     without_target: int = 0
     in_training: int = 0  # Rows that the model was trained on.
     first_refusal: str = ""
+    warnings: Counter[RecordWarning] = field(default_factory=Counter)
 
     def add(self, answers: Answers) -> None:
         if answers.problems and not self.refused:
@@ -48,6 +53,7 @@ class Tally:
             self.first_refusal = f"row {self.rows + row + 1:,}: {reasons}"
         self.rows += len(answers)
         self.warned += len(answers.warnings)
+        self.warnings.update(chain.from_iterable(answers.warnings.values()))
         self.refused += len(answers.problems)
 
     def require_an_answer(self) -> None:

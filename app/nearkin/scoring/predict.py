@@ -20,11 +20,14 @@ from nearkin.tables.records import RecordReader
 from nearkin.tables.write.numbers import with_numbers
 from nearkin.tables.write.results import (
     TextStyle,
+    reasons_text,
     result_cells,
     result_header,
     result_lines,
     result_names,
 )
+
+_EXPLAINED_ROWS = 50  # In a task, which then takes under a second.
 
 Result = TypeVar("Result")
 Render = Callable[[Sequence[Sequence[Cell]], Answers], Result]  # Takes the input's columns.
@@ -48,7 +51,7 @@ def _write_text(job: Job, table: Table, tally: Tally, output: IO[bytes], suffix:
     if suffix == ".tsv":
         style = style._replace(delimiter="\t", is_declared=False)
     encode = codecs.getincrementalencoder(style.encoding)("replace").encode
-    header = result_header(table.headings, job.model.target, style)
+    header = result_header(table.headings, job.model.target, style, job.explains)
     results = _results(job, table, tally, partial(result_lines, style=style))
     output.write(encode(header))
     output.writelines(map(encode, results))
@@ -62,7 +65,7 @@ def _write_workbook(job: Job, table: Table, tally: Tally, output: IO[bytes]) -> 
     if not table.source.is_grid:
         features = record_reader(table, job.model).columns
         render = partial(_typed_cells, features=features, decimal=style.decimal)
-    writer = WorkbookWriter(output, result_names(table.headings, job.model.target))
+    writer = WorkbookWriter(output, result_names(table.headings, job.model.target, job.explains))
     for columns in _results(job, table, tally, render):
         writer.add(columns)
     writer.close()
@@ -81,7 +84,8 @@ def _typed_cells(
 def _results(job: Job, table: Table, tally: Tally, render: Render[Result]) -> Iterator[Result]:
     """For each chunk. The table's columns are bound at once, before anything is written."""
     reader = record_reader(table, job.model)
-    tasks = ((reader, chunk, job.options, render) for chunk in reported(table.chunks(), table, job))
+    chunks = reported(table.chunks(_EXPLAINED_ROWS if job.explains else None), table, job)
+    tasks = ((reader, chunk, job.options, job.explains, render) for chunk in chunks)
 
     def tallied() -> Iterator[Result]:
         for answers, result in job.workers.map(_predict_chunk, job.model, tasks):
@@ -96,7 +100,10 @@ def _predict_chunk(
     reader: RecordReader,
     chunk: Chunk,
     options: PredictOptions,
+    explains: bool,
     render: Render[Result],
 ) -> tuple[Answers, Result]:
     answers = model.answer(reader.read(chunk), options)
+    if explains:
+        answers.reasons = list(map(reasons_text, model.explanations(answers)))
     return answers, render(chunk.columns, answers)

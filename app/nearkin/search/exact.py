@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.jit import helper, kernel
-from nearkin.search.index import Index
+from nearkin.search.index import Index, build_index
 from nearkin.search.shortlist import shortlist
 from nearkin.search.simd import WIDTH, sum_absolute_differences, sum_squared_differences
 from nearkin.search.sorting import bucket_sort, shell_sort
@@ -39,6 +39,22 @@ def search(index: Index, queries: Floats, k: int) -> Neighbours:
     last_tie = np.zeros((len(queries), index.columns + 1))
     _search(index[:], queries, rows, distances, last_tie)
     return Neighbours(rows, distances, last_tie)
+
+
+def search_among(index: Index, rows: Ints, queries: Floats, k: int) -> Neighbours:
+    """Only among some `rows`, whose points get an index of their own. It tallies no outcomes."""
+    point_of_row = np.empty(len(index.rows), np.int64)
+    point_of_row[index.rows] = np.arange(len(index.points)).repeat(np.diff(index.starts[:, 0]))
+    mismatch = np.sqrt(index.mismatch_costs) if index.squared else index.mismatch_costs
+    part = build_index(
+        index.points[point_of_row[rows]],
+        mismatch=mismatch,
+        squared=index.squared,
+        outcomes=np.zeros(len(rows)),
+        classes=0,
+    )
+    found = search(part, queries, k)
+    return found._replace(rows=rows[found.rows])
 
 
 @kernel()

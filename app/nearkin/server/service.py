@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nearkin.model.answers import Answer, Answers
 from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
-from nearkin.model.replies import Neighbourhood, RefusedRow
+from nearkin.model.replies import Explained, Neighbourhood, RefusedRow
 from nearkin.schema.records import Records
 from nearkin.server.errors import Refused
 from nearkin.server.runtime.admission import AdmissionControl
@@ -27,6 +27,7 @@ class Service:
         self.admission = AdmissionControl(settings)
         self.predictions = MicroBatcher(self._predictions)
         self.neighbourhoods = MicroBatcher(self._neighbourhoods)
+        self.explanations = MicroBatcher(self._explanations)
 
     def model(self, name: str | None = None, version: str | None = None) -> Model:
         """The named model, else the default. A request keeps it even if it is then replaced."""
@@ -58,6 +59,11 @@ class Service:
         self, model: Model, bodies: list[bytes], options: PredictOptions
     ) -> Sequence[Answer | RefusedRow]:
         return self.answer(model, model.parser.parse_json(bodies), options).replies()
+
+    def _explanations(
+        self, model: Model, bodies: list[bytes], options: PredictOptions
+    ) -> Sequence[Explained | RefusedRow]:
+        return model.explanations(self.answer(model, model.parser.parse_json(bodies), options))
 
     def _neighbourhoods(
         self, model: Model, bodies: list[bytes], options: NeighbourOptions

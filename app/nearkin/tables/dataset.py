@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nearkin.errors import TableError, did_you_mean, listing
 from nearkin.schema.dataset import Dataset
+from nearkin.schema.frames import DataFrame
 from nearkin.tables.bundled import BUNDLED, load_bundled
 from nearkin.tables.infer.builder import build_dataset
 from nearkin.tables.infer.roles import Roles
@@ -13,7 +14,9 @@ from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import STANDARD_INPUT, ReadOptions, open_table
 
 
-def load_dataset(source: str, options: ReadOptions, roles: Roles) -> Dataset:
+def load_dataset(source: str | DataFrame, options: ReadOptions, roles: Roles) -> Dataset:
+    if not isinstance(source, str):
+        return _read(source, "a data frame", options, roles)
     if source in BUNDLED:
         return load_bundled(source, options, roles)
     path = Path(source)
@@ -23,9 +26,13 @@ def load_dataset(source: str, options: ReadOptions, roles: Roles) -> Dataset:
             f"There is no file or bundled data set '{source}'.{did_you_mean(source, BUNDLED)} "
             f"The bundled ones are {listing(BUNDLED)}."
         )
-    with open_table(path, options, Expected(target=roles.target)) as table:
+    return _read(path, _shown_name(path), options, roles)
+
+
+def _read(origin: Path | DataFrame, name: str, options: ReadOptions, roles: Roles) -> Dataset:
+    with open_table(origin, options, Expected(target=roles.target)) as table:
         dataset = build_dataset(table, roles)
-    return replace(dataset, provenance=replace(dataset.provenance, source=_shown_name(path)))
+    return replace(dataset, provenance=replace(dataset.provenance, source=name))
 
 
 def _shown_name(path: Path) -> str:

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from nearkin.errors import TableError
+from nearkin.schema.frames import DataFrame
 from nearkin.tables.formats import arff, parquet, statistical
 from nearkin.tables.formats.archive import ZIP, unpacked
+from nearkin.tables.formats.frame import open_frame
 from nearkin.tables.formats.source import Source
 from nearkin.tables.formats.text import open_text
 from nearkin.tables.layout.header import Expected, has_expected_header
@@ -36,12 +38,16 @@ class ReadOptions:
 
 
 @contextmanager
-def open_table(origin: Path | bytes, options: ReadOptions, expected: Expected) -> Iterator[Table]:
-    """Open a file, whose content tells its format, or a CSV body given as bytes."""
+def open_table(
+    origin: Path | bytes | DataFrame, options: ReadOptions, expected: Expected
+) -> Iterator[Table]:
+    """Open a file, whose content tells its format, a CSV body given as bytes, or a data frame."""
     with ExitStack() as stack:
         source = None
         if isinstance(origin, bytes):
             file: BinaryIO = io.BytesIO(origin)
+        elif not isinstance(origin, Path):
+            source = open_frame(origin)
         else:
             file = stack.enter_context(unpacked(stack.enter_context(_open(origin))))
             source = _open_by_signature(file, origin, options, expected)

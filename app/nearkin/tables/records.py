@@ -1,14 +1,16 @@
 """A table's rows as records for a trained model."""
 
 import math
+from collections import Counter
 from itertools import repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearkin.arrays import Floats
 from nearkin.errors import Problem, TableError, listing
 from nearkin.schema.categorical import UNSEEN
-from nearkin.schema.cells import Cell
+from nearkin.schema.cells import Cell, cell_text, spelling_key
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import Notation, Separators
@@ -137,6 +139,36 @@ class SubjectReader:
         if self._position is None:
             return np.full(len(chunk), np.nan)
         return cell_keys(chunk.columns[self._position], self._notation)
+
+
+class SubgroupReader:
+    """Reads the column of `--by`, which need be no feature."""
+
+    def __init__(self, table: Table, name: str | None) -> None:
+        self._position = None if name is None else _positions(table, [name])[0]
+        self._notation = table.notation(self._position or 0)
+
+    def read(self, chunk: Chunk) -> NDArray[np.object_]:
+        if self._position is None:
+            return np.full(len(chunk), "", object)
+        cells = chunk.columns[self._position]
+        names = {cell: self._name(cell) for cell in set(cells)}
+        return np.array([names[cell] for cell in cells], object)
+
+    def _name(self, cell: Cell) -> str:
+        if self._notation.is_missing(cell):
+            return "(not given)"
+        return self._notation.labels.get(cell) or cell_text(cell).strip()
+
+
+def common_spellings(names: list[str]) -> list[str]:
+    """Each name as the commonest of those that differ from it only in case or spacing."""
+    counts = Counter(names)
+    commonest = {
+        spelling_key(name): name for name in sorted(sorted(counts), key=counts.__getitem__)
+    }
+    spelling = {name: commonest[spelling_key(name)] for name in counts}
+    return [spelling[name] for name in names]
 
 
 def _separators(table: Table, feature: Feature, largest: float) -> Separators:

@@ -11,10 +11,13 @@ from nearkin.training.config import TrainingConfig
 from nearkin.training.rows import Rows
 
 DEFAULT_KS = (*range(1, 40), 45, 52, 60, 70, 85, 100, 125, 150)
+LARGE_KS = (200, 280, 400)  # Only as far as a rare outcome needs.
 STRENGTHS = (0.7, 2.5, 8.0)
 RELIANCES = (0.2, 0.6, 1.0)  # Under the learned distance. The others have none.
 
 _MOST_ROWS_COMPARED = 100_000  # Beyond this, an index for each textbook distance costs seconds.
+_STEADY_K = 60
+_STEADY_RARE_VOTERS = 20
 _FEW_VALUES = 10  # Numbers with no more different values than this may be codes for categories.
 
 # Positions among a grid's metrics, weightings, reliances and ks.
@@ -42,6 +45,7 @@ class Grid(NamedTuple):
     weightings: list[Weighting]
     reliances: tuple[float, ...]
     ks: Ints
+    steady_k: float  # A smaller k is penalised.
     may_win: Flags  # By metric. The others are scored only to compare with.
 
     @classmethod
@@ -56,12 +60,14 @@ class Grid(NamedTuple):
             for strength in (STRENGTHS if distance == "learned" else [0.0])
         ]
         weightings = [each for each in WEIGHTINGS if each in (config.weightings or WEIGHTINGS)]
-        ks = sorted(set(config.ks or DEFAULT_KS))
+        steady_k = _steady_k(rows)
+        ks = sorted(set(config.ks or (*DEFAULT_KS, *(k for k in LARGE_KS if k <= steady_k))))
         return cls(
             metrics=metrics,
             weightings=weightings,
             reliances=RELIANCES if "learned" in wanted else (0.0,),
             ks=np.array([k for k in ks if k <= largest_k] or ks[:1]),
+            steady_k=steady_k,
             may_win=np.array([metric.distance in wanted for metric in metrics]),
         )
 
@@ -74,6 +80,15 @@ class Grid(NamedTuple):
         reliance = self.reliances[point[2]] if metric.distance == "learned" else 0.0
         k = int(self.ks[point[3]])
         return Choice(metric, VotingRule(k, self.weightings[point[1]], reliance))
+
+
+def _steady_k(rows: Rows) -> float:
+    """Low risks can be ranked only if a vote is expected to hold some of the rarer class."""
+    if rows.classes != 2:
+        return _STEADY_K
+    rarer = max(1, np.bincount(rows.class_of_row, minlength=2).min())
+    needed = min(_STEADY_RARE_VOTERS * len(rows) / rarer, len(rows) / 5, LARGE_KS[-1])
+    return float(max(_STEADY_K, needed))
 
 
 def _default_distances(rows: Rows, config: TrainingConfig) -> list[Distance]:

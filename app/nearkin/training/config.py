@@ -24,10 +24,18 @@ class TrainingConfig:
     seed: int = 0
     coverage: float | None = None
     positive: str | None = None
+    sensitivity: float | None = None
+    cost: float | None = None  # Of a miss, in false alarms.
     conformal: bool = True  # Prediction sets need the auxiliary model under every distance.
     baselines: bool = True  # Score the textbook distances too, to compare the default with.
 
+    @property
+    def wants_threshold(self) -> bool:
+        return self.sensitivity is not None or self.cost is not None
+
     def check(self, rows: Rows) -> None:
+        if self.wants_threshold:
+            self._check_operating_point(rows.classes)
         check_coverage(self.coverage)
         _check_among("distance", self.distances, DISTANCES)
         _check_among("weights", self.weightings, WEIGHTINGS)
@@ -40,6 +48,17 @@ class TrainingConfig:
             )
         if self.pca is not None:
             self._check_pca(self.pca, numeric=int((rows.levels == 0).sum()))
+
+    def _check_operating_point(self, classes: int) -> None:
+        if self.sensitivity is not None and self.cost is not None:
+            raise TrainingError("--sensitivity and --cost both set the threshold. Leave one out.")
+        if classes != 2:
+            task = f"has {classes:,}" if classes else "is a regression"
+            raise TrainingError(f"--sensitivity and --cost need two classes, and this {task}.")
+        if self.sensitivity is not None and not 0 < self.sensitivity < 1:
+            raise TrainingError("--sensitivity must be above 0 and below 1, such as 0.95.")
+        if self.cost is not None and not 0 < self.cost < np.inf:
+            raise TrainingError("--cost must be a number above 0, such as 10.")
 
     def _check_pca(self, components: int, numeric: int) -> None:
         if not 1 <= components <= numeric:

@@ -17,6 +17,7 @@ from nearkin.metric.encoder import Distance
 from nearkin.model.predictor import Estimates, Predictor
 from nearkin.model.voting import Weighting
 from nearkin.parallel import job_count, workers
+from nearkin.schema.cells import as_cell
 from nearkin.schema.frames import (
     DataFrame,
     as_array,
@@ -25,12 +26,14 @@ from nearkin.schema.frames import (
     is_categorical,
     is_frame,
 )
+from nearkin.schema.notation import Notation
 from nearkin.schema.records import Schema
 from nearkin.tables.infer.in_memory import infer_feature, read_array, read_columns
+from nearkin.tables.infer.subjects import cell_keys, group_numbers
 from nearkin.training.blend import Blend
 from nearkin.training.candidates import Grid
 from nearkin.training.config import TrainingConfig
-from nearkin.training.copies import find_copies
+from nearkin.training.copies import find_copies, joined_groups
 from nearkin.training.preprocessor import FoldPreprocessor
 from nearkin.training.rows import canonical_order
 from nearkin.training.selection import select
@@ -136,8 +139,19 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = True
         return tags
 
-    def _fit(self, X: Matrix, arrays: list[NDArray[Any]], outcomes: Floats, classes: int) -> Self:
-        check_consistent_length(arrays[0], outcomes)
+    def _fit(
+        self,
+        X: Matrix,
+        arrays: list[NDArray[Any]],
+        outcomes: Floats,
+        classes: int,
+        groups: ArrayLike | None,
+    ) -> Self:
+        check_consistent_length(arrays[0], outcomes, groups)
+        subjects = None
+        if groups is not None:
+            cells = list(map(as_cell, column_or_1d(np.asarray(groups, object))))
+            subjects = group_numbers(cell_keys(cells, Notation()))
         self._schema = self._infer_schema(X, arrays)
         self._values = self._parse(arrays)
         rows = canonical_order(
@@ -145,7 +159,7 @@ class _Nearkin(BaseEstimator):  # type: ignore[misc]
             outcomes,
             classes=classes,
             levels=self._schema.levels,
-            groups=find_copies(self._values, outcomes, classes),
+            groups=joined_groups(subjects, find_copies(self._values, outcomes, classes)),
         )
         config = self._config()
         config.check(rows)
@@ -241,13 +255,16 @@ class NearkinClassifier(ClassifierMixin, _Nearkin):  # type: ignore[misc]
     __doc__ = "A vote of the k nearest rows, with its settings chosen by cross-validation."
     __doc__ += _SHARED_DOC + "    classes_ : ndarray\n        The labels, sorted.\n"
 
-    def fit(self, X: Matrix, y: ArrayLike) -> Self:
-        """Choose the settings, and keep the rows of `X` with their labels `y`."""
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Choose the settings, and keep the rows of `X` with their labels `y`.
+
+        Rows that share a value of `groups` stay in one fold meanwhile.
+        """
         arrays = self._arrays(X, reset=True)
         labels = self._target(y, dtype=None)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        return self._fit(X, arrays, codes.astype(np.float64), len(self.classes_))
+        return self._fit(X, arrays, codes.astype(np.float64), len(self.classes_), groups)
 
     def predict(self, X: Matrix) -> NDArray[Any]:
         """The label of each row. A level vote goes to the class whose neighbours are nearer."""
@@ -263,10 +280,13 @@ class NearkinRegressor(RegressorMixin, _Nearkin):  # type: ignore[misc]
     __doc__ = "An average of the k nearest rows, with its settings chosen by cross-validation."
     __doc__ += _SHARED_DOC
 
-    def fit(self, X: Matrix, y: ArrayLike) -> Self:
-        """Choose the settings, and keep the rows of `X` with their values `y`."""
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Choose the settings, and keep the rows of `X` with their values `y`.
+
+        Rows that share a value of `groups` stay in one fold meanwhile.
+        """
         arrays = self._arrays(X, reset=True)
-        return self._fit(X, arrays, self._target(y, dtype=np.float64).copy(), classes=0)
+        return self._fit(X, arrays, self._target(y, dtype=np.float64).copy(), 0, groups)
 
     def predict(self, X: Matrix) -> Floats:
         """The weighted mean of each row's neighbours, adjusted to it under the learned distance."""

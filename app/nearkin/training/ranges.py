@@ -21,7 +21,9 @@ def fit_ranges(features: Sequence[Feature], values: Floats) -> Ranges:
     seen, usual, plausible = np.empty((3, len(features), 2))
     for at, (feature, column) in enumerate(zip(features, values.T, strict=True)):
         measured = column[~np.isnan(column)]
-        low, high = seen[at] = usual[at] = measured.min(), measured.max()
+        low, high = seen[at] = usual[at] = (
+            (measured.min(), measured.max()) if len(measured) else (0, 0)
+        )
         if feature.kind.declared_range:
             plausible[at] = feature.kind.declared_range
         elif feature.categories:

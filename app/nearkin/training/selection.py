@@ -21,7 +21,6 @@ _CELLS_AT_ONCE = 20_000_000
 _MOST_SCORED_VOTES = 1_000_000  # Rows x classes. With very many classes, a sample chooses.
 # Penalties, in units of the noise in a measured loss. Among hundreds of candidates one wins by
 # luck, and a small k, whose votes are the noisiest, is the likeliest to.
-_STEADY_K = 60
 _SMALL_K_PENALTY = 0.25  # For each factor of e below the steady k.
 _LEARNED_PENALTY = 0.1
 
@@ -111,7 +110,7 @@ def _score_fold(
 def _best(grid: Grid, losses: Floats, squared_losses: Floats) -> GridPoint:
     """The least loss, unless a steadier or plainer candidate cannot be told from it."""
     is_learned = np.array([metric.distance == "learned" for metric in grid.metrics])
-    small_k = np.log(np.maximum(_STEADY_K / grid.ks, 1))
+    small_k = np.log(np.maximum(grid.steady_k / grid.ks, 1))
     penalty = _SMALL_K_PENALTY * small_k + _LEARNED_PENALTY * is_learned[:, None, None, None]
     # The floor lets the penalties decide among candidates that make no error at all.
     noise = np.sqrt(squared_losses.flat[losses.argmin()]) + 1e-6 * losses.max()

@@ -23,6 +23,7 @@ from nearkin.training.held_out import answer_held_out
 from nearkin.training.importance import feature_importance
 from nearkin.training.leaks import find_leaks
 from nearkin.training.notes import training_notes
+from nearkin.training.operating_point import fit_operating_point, too_few_rows
 from nearkin.training.positive import positive_label
 from nearkin.training.preprocessor import FoldPreprocessor
 from nearkin.training.progress import Progress, collect, no_progress
@@ -71,7 +72,7 @@ def train(
         rows, config, selection.grid.metrics, selection.blend, progress
     )
     encoder = preprocessor.encoder(rows, choice.metric, for_sets=True)
-    measured = _measure(rows, selection, encoder, scorer, config.seed, workers, progress)
+    measured = _measure(rows, selection, encoder, scorer, config, workers, progress)
     settings = TrainingSettings(
         scale=config.scale,
         pca=config.pca,
@@ -98,21 +99,34 @@ def train(
     return replace(fitted, dataset=replace(dataset, provenance=provenance))
 
 
+def scorer_of(fitted: Fitted, coverage: float | None = None) -> Scorer:
+    """For new rows."""
+    return Scorer(
+        labels=fitted.dataset.target.labels,
+        positive=fitted.settings.positive,
+        training_outcomes=fitted.dataset.outcomes,
+        coverage=coverage or fitted.calibration.coverage,
+        threshold=fitted.calibration.threshold,
+    )
+
+
 def _measure(
     rows: Rows,
     selection: Selection,
     encoder: Encoder,
     scorer: Scorer,
-    seed: int,
+    config: TrainingConfig,
     workers: Workers,
     progress: Progress,
 ) -> _Measured:
     calibration = uncalibrated(rows, scorer.coverage)
     folds = selection.folds
+    if config.wants_threshold and not folds:
+        raise too_few_rows(config)
     if not folds:
         return _Measured(calibration, math.inf, no_validation(rows))
     candidates = np.sort(np.concatenate(folds))
-    plan = plan_trials(encoder, candidates, rows.class_of_row, rows.feature_order, seed)
+    plan = plan_trials(encoder, candidates, rows.class_of_row, rows.feature_order, config.seed)
     held_out = answer_held_out(rows, selection, plan, workers, progress)
 
     progress("Scoring", 0)
@@ -131,7 +145,20 @@ def _measure(
         groups=rows.groups,
     )
     calibration = replace(calibration, gaps=gaps)
+    if config.wants_threshold and scorer.labels and scorer.positive:
+        positive = scorer.labels.index(scorer.positive)
+        point = fit_operating_point(config, positive, validated, held_out.chosen.votes, own.votes)
+        if point is None:
+            raise too_few_rows(config)
+        calibration = replace(calibration, operating_point=point)
+        scorer = replace(scorer, threshold=point.threshold)
     validation = validation_scores(
-        validated, held_out, selection=selection, calibration=calibration, own=own, scorer=scorer
+        validated,
+        held_out,
+        selection=selection,
+        calibration=calibration,
+        own=own,
+        scorer=scorer,
+        config=config,
     )
     return _Measured(calibration, outlier_threshold(held_out.chosen.outlier_scores), validation)

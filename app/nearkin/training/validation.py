@@ -5,6 +5,8 @@ with settings and thresholds that the other folds chose. That is nested cross-va
 further fits, and far steadier than one small split.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from nearkin.evaluation.classification import roc_auc
@@ -21,8 +23,10 @@ from nearkin.model.bounds import bounded, widen_for_gaps
 from nearkin.model.conformal import Calibration
 from nearkin.model.predictor import Estimates, concatenate, take
 from nearkin.training.calibration import calibrate
+from nearkin.training.config import TrainingConfig
 from nearkin.training.cv_scores import classification_cv, regression_cv
 from nearkin.training.held_out import HeldOut
+from nearkin.training.operating_point import fit_operating_point
 from nearkin.training.rows import Rows
 from nearkin.training.selection import Selection
 
@@ -42,10 +46,11 @@ def validation_scores(
     calibration: Calibration,
     own: Estimates,
     scorer: Scorer,
+    config: TrainingConfig,
 ) -> Validation:
     """`validated` are the rows of `held_out`, and `own` the saved model's estimates for them."""
     truth = validated.outcomes
-    predictions = _nested_predictions(validated, held_out, calibration)
+    predictions = _nested_predictions(validated, held_out, calibration, config)
     scores = scorer.score(predictions, truth, validated.groups)
     thresholds = calibration.thresholds(calibration.coverage)
     on_training: Scores = scorer.score(bounded(own, calibration, thresholds), truth)
@@ -61,11 +66,17 @@ def validation_scores(
     )
 
 
-def _nested_predictions(validated: Rows, held_out: HeldOut, saved: Calibration) -> Predictions:
+def _nested_predictions(
+    validated: Rows, held_out: HeldOut, saved: Calibration, config: TrainingConfig
+) -> Predictions:
     parts = []
     for fold in np.unique(held_out.fold_of_row):
         inside = held_out.fold_of_row == fold
-        calibration = calibrate(saved, validated.take(~inside), take(held_out.nested, ~inside))
+        others, estimates = validated.take(~inside), take(held_out.nested, ~inside)
+        calibration = calibrate(saved, others, estimates)
+        if point := saved.operating_point:
+            point = fit_operating_point(config, point.positive, others, estimates.votes) or point
+            calibration = replace(calibration, operating_point=point)
         thresholds = calibration.thresholds(saved.coverage)
         parts.append(bounded(take(held_out.nested, inside), calibration, thresholds))
     predictions = concatenate(parts)

@@ -8,7 +8,14 @@ from nearkin.model.card import examples
 from nearkin.model.metrics import ClassificationMetrics, RegressionMetrics
 from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
-from nearkin.model.replies import Classification, Neighbourhood, RefusedRow, Regression
+from nearkin.model.replies import (
+    Classification,
+    ExplainedClassification,
+    ExplainedRegression,
+    Neighbourhood,
+    RefusedRow,
+    Regression,
+)
 from nearkin.schema.kind import JsonSchema, JsonValue
 from nearkin.server.api.batch import BatchReply
 from nearkin.server.api.inference_types import InferReply
@@ -42,6 +49,7 @@ class ModelOperations:
         describers = {
             "/predict": self._predict,
             "/neighbors": self._neighbors,
+            "/explain": self._explain,
             "/predict/batch": self._batch,
             "/metrics": self._metrics,
             "/infer": self._infer,
@@ -56,8 +64,18 @@ class ModelOperations:
     def _neighbors(self) -> Operation:
         options = option_schemas(NeighbourOptions)
         options["k"]["maximum"] = self._service.most_neighbours(self._model)
+        options["same"]["items"] = {"enum": self._model.schema.names}
+        options["same"].pop("default", None)
+        options["label"]["enum"] = list(self._model.target.labels or ())
+        if not self._model.target.labels:
+            del options["label"]
         reply = json_content(self._components.of(Neighbourhood))
         return _post(self._record_body(), reply, options)
+
+    def _explain(self) -> Operation:
+        explained = ExplainedClassification if self._model.target.labels else ExplainedRegression
+        reply = json_content(self._components.of(explained))
+        return _post(self._record_body(), reply, option_schemas(PredictOptions))
 
     def _batch(self) -> Operation:
         records = list(self._examples.values())

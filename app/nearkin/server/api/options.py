@@ -18,6 +18,7 @@ _RULES = {
     "extrapolate": "true or false",
     "k": "a whole number from 1",
 }
+_REPEATABLE = {"same"}
 
 
 def query_options(request: Request, options_type: type[Options]) -> Options:
@@ -29,11 +30,12 @@ def query_options(request: Request, options_type: type[Options]) -> Options:
     known = options_type.__struct_fields__
     for name in query:
         if name not in known:
-            advice = did_you_mean(name, known) or f" The options here are {' and '.join(known)}."
+            advice = did_you_mean(name, known) or f" The options here are {', '.join(known)}."
             raise Refused(422, f"There is no such option.{advice}", loc=("query", shorten(name)))
-        if len(query.getlist(name)) > 1:
+        if len(query.getlist(name)) > 1 and name not in _REPEATABLE:
             raise Refused(422, f"{name} is given more than once.", loc=("query", name))
-    return read_options(query, options_type, place="query")
+    given = {name: query.getlist(name) if name in _REPEATABLE else query[name] for name in query}
+    return read_options(given, options_type, place="query")
 
 
 def read_options(given: Mapping[str, Any], options_type: type[Options], place: str) -> Options:

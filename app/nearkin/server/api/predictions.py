@@ -4,8 +4,10 @@ from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from msgspec.structs import replace
 
-from nearkin.errors import RecordError
+from nearkin.errors import RecordError, SettingsError
+from nearkin.model.cohort import Cohort
 from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.replies import RefusedRow
@@ -42,9 +44,23 @@ async def neighbors(request: Request) -> Response:
     k = asked.k or min(model.fitted.rule.k, most)
     if k > most:
         raise Refused(422, f"k may be at most {most:,}.", loc=("query", "k"))
-    options = NeighbourOptions(k=k, extrapolate=asked.extrapolate)
-    quick = is_quick(model) and k * len(model.features) <= _QUICK_NEIGHBOUR_CELLS
+    options = replace(asked, k=k)
+    try:
+        cohort = Cohort.of(options, model.fitted.dataset)
+    except SettingsError as error:
+        raise Refused(422, str(error), loc=("query",)) from None
+    is_short = k * len(model.features) <= _QUICK_NEIGHBOUR_CELLS
+    quick = is_quick(model) and is_short and cohort is None
     return await _answer_one(request, service, service.neighbourhoods, model, options, quick)
+
+
+@router.post("/models/{name}/explain")
+@router.post("/explain")
+async def explain(request: Request) -> Response:
+    """Predict for one record, with each feature's contribution and what is worth measuring."""
+    service, model = service_and_model(request)
+    options = query_options(request, PredictOptions)
+    return await _answer_one(request, service, service.explanations, model, options, quick=False)
 
 
 @router.post("/models/{name}/predict/batch")

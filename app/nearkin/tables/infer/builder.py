@@ -4,7 +4,7 @@ import numpy as np
 
 from nearkin.arrays import Flags, Ints
 from nearkin.errors import TableError, counted
-from nearkin.schema.dataset import Dataset, Provenance
+from nearkin.schema.dataset import Dataset, HeldOutRows, Provenance
 from nearkin.schema.records import Schema
 from nearkin.tables.infer import left_out
 from nearkin.tables.infer.features import ColumnReader
@@ -27,7 +27,7 @@ class _Builder:
     def __init__(self, table: Table, roles: Roles) -> None:
         self._table = table
         self._positions = locate(table, roles)
-        self._scan = scan_table(table, self._positions)
+        self._scan = scan_table(table, self._positions, roles.holdout)
         self._columns = self._scan.columns
         self._target = self._columns.pop(self._positions.target)
         if np.isnan(self._target.numbers).all():
@@ -75,9 +75,19 @@ class _Builder:
             outcomes=self._outcomes,
             ids=self._ids(),
             groups=groups,
+            held_out=self._held_out(roles),
             row_numbers=(np.flatnonzero(self._labelled) + 1).tolist() if skipped else None,
             provenance=Provenance(left_out=by_name, grouped_by=grouped_by, notes=notes),
         )
+
+    def _held_out(self, roles: Roles) -> HeldOutRows | None:
+        if self._scan.is_held_out is None:
+            return None
+        is_held = self._scan.is_held_out[self._labelled]
+        if is_held.all() or not is_held.any():
+            rows = "every row" if is_held.any() else "no row with a target"
+            raise TableError(f"--holdout takes {rows}. Check its column and value.")
+        return HeldOutRows(str(roles.holdout), is_held)
 
     def _grouping(self, reasons: dict[int, str]) -> Grouping | None:
         positions = self._positions
@@ -115,6 +125,8 @@ class _Builder:
         positions = self._positions
         if at in positions.ignore:
             return "given to --ignore"
+        if at == positions.holdout:
+            return "given to --holdout"
         if at in (positions.target, positions.id):
             return None
         if at == positions.group and self._is_free(at):

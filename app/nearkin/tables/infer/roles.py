@@ -9,6 +9,7 @@ from nearkin.schema.feature import Task
 from nearkin.schema.kind import Span
 from nearkin.schema.names import NameIndex, name_key
 from nearkin.schema.notation import is_number
+from nearkin.tables.infer.holdout import HoldoutRule
 from nearkin.tables.layout.header import are_numbered, looks_like_data, row_text
 from nearkin.tables.layout.table import Table
 
@@ -21,6 +22,7 @@ class Roles:
     id: str | None = None
     group: str | None = None
     find_group: bool = True  # Where `group` names none.
+    holdout: HoldoutRule | None = None
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
@@ -36,6 +38,7 @@ class Positions:
     target: int
     id: int | None
     group: int | None
+    holdout: int | None
     ignore: set[int]
     categorical: set[int]
     numeric: set[int]
@@ -80,6 +83,7 @@ def locate(table: Table, roles: Roles) -> Positions:
         target=find("--target", roles.target),
         id=None if roles.id is None else find("--id", roles.id),
         group=None if roles.group is None else find("--group", roles.group),
+        holdout=None if roles.holdout is None else find("--holdout", roles.holdout.column),
         ignore={find("--ignore", name) for name in roles.ignore},
         categorical={find("--categorical", name) for name in roles.categorical},
         numeric={find("--numeric", name) for name in roles.numeric},
@@ -95,10 +99,10 @@ def locate(table: Table, roles: Roles) -> Positions:
             )
     if positions.target in (*positions.orders, *positions.ranges):
         raise TableError("--ordered and --range are for features, and not for the target.")
-    if positions.target in (positions.id, positions.group, *positions.ignore):
+    if positions.target in (positions.id, positions.group, positions.holdout, *positions.ignore):
         raise TableError(
-            f"'{shorten(roles.target)}' is the target, so it cannot be given to --id, --group or "
-            "--ignore."
+            f"'{shorten(roles.target)}' is the target, so it cannot be given to --id, --group, "
+            "--holdout or --ignore."
         )
     return positions
 
@@ -106,7 +110,7 @@ def locate(table: Table, roles: Roles) -> Positions:
 def _require_header(table: Table, target: str | None) -> None:
     names = table.headings
     is_counting = names == list(map(str, range(len(names))))  # As pandas writes an array.
-    if not table.has_header or is_counting:
+    if not table.has_header or is_counting or table.source.names:
         return
     body = [row for row in table.sample if row_text(row) != names]
     if not looks_like_data(names, body):

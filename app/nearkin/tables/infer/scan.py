@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Flags, Floats, Ints
 from nearkin.errors import TableError, shorten
 from nearkin.schema.cells import cell_text
 from nearkin.tables.infer.column import ColumnScan
+from nearkin.tables.infer.holdout import HoldoutRule
 from nearkin.tables.infer.left_out import is_named_as_id, is_unnamed
 from nearkin.tables.infer.roles import Positions
 from nearkin.tables.infer.subjects import cell_keys, names_a_subject
@@ -24,6 +25,7 @@ class TableScan:
     columns: dict[int, ColumnScan]  # By position: the target, and each that may be a feature.
     keys: dict[int, Floats]  # By position, as `cell_keys` gives them: each that may name subjects.
     ids: list[str]
+    is_held_out: Flags | None
     lines: Ints
     unit: str
     ends_in_totals: bool  # Its columns then have a gap there.
@@ -33,10 +35,12 @@ class TableScan:
         return f"Column '{shorten(column)}', {self.unit} {self.lines[row]}"
 
 
-def scan_table(table: Table, positions: Positions) -> TableScan:
+def scan_table(table: Table, positions: Positions, rule: HoldoutRule | None) -> TableScan:
     columns = {}
     for at, name in enumerate(table.names):
-        is_unused = at == positions.id or at in positions.ignore or is_unnamed(name)
+        is_unused = (
+            at in (positions.id, positions.holdout) or at in positions.ignore or is_unnamed(name)
+        )
         if at == positions.target or not is_unused:
             columns[at] = ColumnScan(name, table.notation(at))
 
@@ -47,6 +51,7 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
     }
     ids: list[str] = []
     lines = []
+    held_parts = []
     for chunk in table.record_chunks():
         if chunk.ragged:
             raise TableError(chunk.ragged[min(chunk.ragged)])
@@ -56,6 +61,9 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
             parts.append(cell_keys(chunk.columns[at], table.notation(at)))
         if positions.id is not None:
             ids += [cell_text(cell).strip() for cell in chunk.columns[positions.id]]
+        if rule is not None and positions.holdout is not None:
+            cells = chunk.columns[positions.holdout]
+            held_parts.append(rule.holds(cells, table.notation(positions.holdout)))
         lines.append(chunk.lines)
     if not lines:
         raise TableError("The table has a header but no records. Add a row for each.")
@@ -70,6 +78,7 @@ def scan_table(table: Table, positions: Positions) -> TableScan:
         columns=columns,
         keys=keys,
         ids=ids,
+        is_held_out=np.concatenate(held_parts) if held_parts else None,
         lines=all_lines,
         unit=table.unit,
         ends_in_totals=ends_in_totals,

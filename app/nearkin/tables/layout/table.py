@@ -97,10 +97,10 @@ class Table:
         labels = self.stated(position).labels
         return Notation(self.missing_tokens, self.separators[position], labels)
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, size: int | None = None) -> Iterator[Chunk]:
         """Every row below the header, with those that are no records marked."""
         headings = self._more_headings
-        for batch, closing in self._batches():
+        for batch, closing in self._batches(size or rows_per_chunk(len(self.names))):
             chunk = self._tidy(*batch)
             chunk.asides = dict.fromkeys(range(min(headings, len(chunk))), asides.HEADINGS)
             headings -= len(chunk.asides)
@@ -122,9 +122,8 @@ class Table:
             if records := chunk.without_asides():
                 yield records
 
-    def _batches(self) -> Iterator[tuple[Batch, list[str]]]:
+    def _batches(self, size: int) -> Iterator[tuple[Batch, list[str]]]:
         """Each is a chunk's worth. The last is what follows the records, and says what that is."""
-        size = rows_per_chunk(len(self.names))
         first, self._unread = self._unread, joined([])
         held = joined([])  # Until it is known whether the table ends there.
         for batch in chain([first], self.source.batches):

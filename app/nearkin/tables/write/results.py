@@ -11,6 +11,7 @@ import msgspec
 from nearkin.arrays import Floats
 from nearkin.errors import describe
 from nearkin.model.answers import Answers
+from nearkin.model.replies import Explained, RefusedRow
 from nearkin.schema.cells import Cell
 from nearkin.schema.feature import Target
 from nearkin.schema.records import Schema
@@ -18,6 +19,7 @@ from nearkin.tables.formats.delimiter import SPACES
 from nearkin.tables.layout.table import Table
 from nearkin.tables.write.csv_text import csv_columns
 
+_REASONS = 3
 _POINT_DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
@@ -47,19 +49,21 @@ class TextStyle(NamedTuple):
         return cls(delimiter, "," if has_commas else ".", encoding, is_declared)
 
 
-def result_names(names: Sequence[str], target: Target) -> list[str]:
+def result_names(names: Sequence[str], target: Target, explains: bool = False) -> list[str]:
     if target.labels is None:
         details = ["interval_low", "interval_high"]
     else:
         details = [*(f"probability_{label}" for label in target.labels), "prediction_set"]
-    added = ["prediction", *details, "warnings", "error"]
+    added = ["prediction", *details, *["reasons"] * explains, "warnings", "error"]
     # A file that was scored before keeps its old results under other names.
     return [*(f"input_{name}" if name in added else name for name in names), *added]
 
 
-def result_header(names: Sequence[str], target: Target, style: TextStyle) -> str:
+def result_header(
+    names: Sequence[str], target: Target, style: TextStyle, explains: bool = False
+) -> str:
     declaration = f"sep={style.delimiter}\n" if style.is_declared else ""
-    return declaration + csv_columns(zip(result_names(names, target)), style.delimiter)
+    return declaration + csv_columns(zip(result_names(names, target, explains)), style.delimiter)
 
 
 def result_lines(given: Sequence[Sequence[Cell]], answers: Answers, style: TextStyle) -> str:
@@ -77,6 +81,18 @@ def result_cells(given: Sequence[Sequence[Cell]], answers: Answers) -> list[Sequ
         each if isinstance(each, list) else _finite(each) for each in _answer_columns(answers)
     ]
     return [*given, *_with_remarks(columns, answers)]
+
+
+def reasons_text(reply: Explained | RefusedRow) -> str:
+    """The largest contributions, as in `for malignant: mitoses = 10 (+0.21)`."""
+    if isinstance(reply, RefusedRow):
+        return ""
+    parts = [
+        f"{each.feature} = {'not measured' if each.value is None else each.value} "
+        f"({each.effect:+.2g})"
+        for each in reply.contributions[:_REASONS]
+    ]
+    return f"for {reply.explains}: {', '.join(parts)}"
 
 
 def _answer_columns(answers: Answers) -> list[list[Cell] | Floats]:
@@ -98,7 +114,8 @@ def _with_remarks(columns: list[list[Cell]], answers: Answers) -> list[list[Cell
         errors[row] = describe(problems)
         for column in columns:
             column[row] = ""
-    return [*columns, warnings, errors]
+    reasons: list[list[Cell]] = [] if answers.reasons is None else [list(answers.reasons)]
+    return [*columns, *reasons, warnings, errors]
 
 
 def _digits(numbers: Floats, decimal: str) -> list[Cell]:

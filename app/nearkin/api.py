@@ -1,0 +1,185 @@
+"""Training, saving and evaluating from Python, through what the command line uses."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from nearkin.artifact import save, version_of
+from nearkin.artifact.folder import name_for
+from nearkin.metric.encoder import Distance
+from nearkin.model.model import Model
+from nearkin.model.options import PredictOptions
+from nearkin.model.voting import Weighting
+from nearkin.parallel import workers
+from nearkin.schema.feature import Task
+from nearkin.schema.frames import (
+    DataFrame,
+    as_array,
+    column_names,
+    declared_order,
+    is_categorical,
+    is_frame,
+)
+from nearkin.scoring.evaluate import evaluate_file, evaluation_document
+from nearkin.scoring.job import Job
+from nearkin.tables.dataset import load_dataset
+from nearkin.tables.infer.holdout import HoldoutRule
+from nearkin.tables.infer.roles import Roles
+from nearkin.tables.reader import ReadOptions
+from nearkin.training.config import TrainingConfig
+from nearkin.training.holdout import train_with_holdout
+
+Table = DataFrame | str | os.PathLike[str]
+Names = str | Iterable[str]
+
+
+def train(
+    source: Table = "wisconsin",
+    target: str | None = None,
+    *,
+    id: str | None = None,
+    group: str | None = None,
+    no_group: bool = False,
+    holdout: str | None = None,
+    ignore: Names = (),
+    categorical: Names = (),
+    numeric: Names = (),
+    ordered: Mapping[str, Sequence[Any]] | None = None,
+    range: Mapping[str, tuple[float, float]] | None = None,
+    task: Task | None = None,
+    positive: object = None,
+    sensitivity: float | None = None,
+    cost: float | None = None,
+    k: int | None = None,
+    distance: Distance | None = None,
+    weights: Weighting | None = None,
+    pca: int | None = None,
+    no_scale: bool = False,
+    coverage: float | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+    name: str | None = None,
+    **reading: Any,
+) -> Model:
+    """Train a model as `nearkin train` does. The same table and options give the same version.
+
+    Parameters
+    ----------
+    source : data frame, str or path
+        A table, or the name of a bundled data set. A frame is read like a file.
+    target : str
+        The column to predict.
+    ordered : dict, optional
+        By column, its categories from lowest to highest.
+    range : dict, optional
+        By column, its low and its high end.
+    **reading
+        `no_header`, `sheet`, `encoding`, `missing`, `decimal` and `all_rows`.
+
+    Every other parameter is the command's option of that name.
+
+    Returns
+    -------
+    Model
+        What training inferred is in its `provenance.notes` and `provenance.left_out`.
+
+    Raises
+    ------
+    NearkinError
+        If the table or the options cannot make a model.
+    """
+    roles = Roles(
+        target=target,
+        id=id,
+        group=group,
+        find_group=not no_group,
+        holdout=None if holdout is None else HoldoutRule.parse(holdout),
+        ignore=_texts(ignore),
+        categorical=_texts(categorical),
+        numeric=_texts(numeric),
+        ordered={column: _texts(order) for column, order in (ordered or {}).items()},
+        ranges={column: (float(low), float(high)) for column, (low, high) in (range or {}).items()},
+        task=task,
+    )
+    config = TrainingConfig(
+        ks=() if k is None else (k,),
+        distances=(distance,) if distance else (),
+        weightings=(weights,) if weights else (),
+        scale=not no_scale,
+        pca=pca,
+        seed=seed,
+        coverage=coverage,
+        positive=None if positive is None else str(positive),
+        sensitivity=sensitivity,
+        cost=cost,
+    )
+    if is_frame(source):
+        dataset = load_dataset(source, _read_options(**reading), _with_declared(source, roles))
+    else:
+        path = os.fspath(source)  # type: ignore[arg-type]
+        dataset = load_dataset(path, _read_options(**reading), roles)
+        name = name or name_for(path)
+    with workers(jobs) as pool:
+        fitted = train_with_holdout(dataset, config, pool)
+    return Model(fitted, name or "model", version_of(fitted))
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    save(model.fitted, Path(path))
+
+
+def evaluate_model(
+    model: Model, table: Table, by: str | None, options: PredictOptions, **reading: Any
+) -> dict[str, Any]:
+    with workers() as pool:
+        job = Job(
+            model=model,
+            file=table if is_frame(table) else Path(table),  # type: ignore[arg-type]
+            read_options=_read_options(**reading),
+            options=options,
+            workers=pool,
+        )
+        return evaluation_document(model, evaluate_file(job, by))
+
+
+def _read_options(
+    *,
+    no_header: bool = False,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    missing: Any = (),
+    decimal: Literal[".", ","] | None = None,
+    all_rows: bool = False,
+) -> ReadOptions:
+    return ReadOptions(
+        header=not no_header,
+        sheet=None if sheet is None else str(sheet),
+        encoding=encoding,
+        missing=_texts(missing),
+        decimal=decimal,
+        all_rows=all_rows,
+    )
+
+
+def _with_declared(frame: DataFrame, roles: Roles) -> Roles:
+    """A frame can say that a column is ordered, or that its numbers are categories."""
+    taken = {roles.target, roles.id, roles.group, *roles.ignore, *roles.categorical}
+    taken |= {*roles.numeric, *roles.ordered, *roles.ranges}
+    orders = dict(roles.ordered)
+    codes = list(roles.categorical)
+    for key in column_names(frame):
+        if str(key) in taken or is_frame(frame[key]):  # The reader refuses a repeated name.
+            continue
+        order = declared_order(frame[key])
+        if order and len(order) > 2:
+            orders[str(key)] = order
+        elif is_categorical(frame[key]) and as_array(frame[key]).dtype.kind in "iuf":
+            codes.append(str(key))
+    return replace(roles, ordered=orders, categorical=tuple(codes))
+
+
+def _texts(given: Any) -> tuple[str, ...]:
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return (str(given),) if is_one else tuple(map(str, given))
