@@ -72,7 +72,8 @@ def test_a_held_out_site_is_scored_by_a_model_that_never_saw_it():
 
 
 @pytest.mark.parametrize(
-    ("rule", "rows"), [("seen>=2021", 234), ("seen >= 2021-08-01", 22), ("seen<2020-02", 31)]
+    ("rule", "rows"),
+    [("seen>=2021", 234), ("seen >= 2021-08-01", 22), ("seen<2020-02", 31), ("seen=2020-02", 29)],
 )
 def test_a_period_can_be_held_out(rule, rows):
     assert nearkin.train(sites(), "sick", holdout=rule).metrics["holdout"]["rows"] == rows
@@ -139,3 +140,29 @@ def test_the_estimators_keep_groups_together():
         for groups in (None, [f"p{each}" for each in patients])
     )
     assert grouped < 0.2 < fooled
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"task": "Regression"},
+        {"ordered": {"site": ["east", "west", "east", "south"]}},
+        {"range": {"age": (9, 1)}},
+        {"name": "a b/"},
+        {"decimal": "x"},
+        {"seed": -1},
+        {"pca": 1.5},
+        {"sensitivty": 0.9},
+        {"source": np.ones((9, 2))},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_a_bad_option_is_refused_in_words(options):
+    with pytest.raises(NearkinError):
+        nearkin.train(**{"source": sites(60), "target": "sick"} | options)
+
+
+def test_numbered_columns_and_an_open_range():
+    table = sites(60)[["marker", "age", "sick"]].set_axis(range(3), axis=1)
+    model = nearkin.train(table, 2, range={1: (0, None)})
+    assert model.features[1].kind.declared_range == (0, np.inf)

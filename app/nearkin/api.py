@@ -1,5 +1,6 @@
 """Training, saving and evaluating from Python, through what the command line uses."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from nearkin.artifact import save, version_of
-from nearkin.artifact.folder import name_for
+from nearkin.artifact.folder import model_path, name_for
+from nearkin.errors import SettingsError, listing
 from nearkin.metric.encoder import Distance
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
@@ -22,6 +24,7 @@ from nearkin.schema.frames import (
     is_categorical,
     is_frame,
 )
+from nearkin.schema.names import name_key
 from nearkin.scoring.evaluate import evaluate_file, evaluation_document
 from nearkin.scoring.job import Job
 from nearkin.tables.dataset import load_dataset
@@ -47,7 +50,7 @@ def train(
     categorical: Names = (),
     numeric: Names = (),
     ordered: Mapping[str, Sequence[Any]] | None = None,
-    range: Mapping[str, tuple[float, float]] | None = None,
+    range: Mapping[str, tuple[float | None, float | None]] | None = None,
     task: Task | None = None,
     positive: object = None,
     sensitivity: float | None = None,
@@ -90,17 +93,19 @@ def train(
     NearkinError
         If the table or the options cannot make a model.
     """
+    if name is not None:
+        model_path(Path(), name)  # Refuses a name that no file could have.
     roles = Roles(
-        target=target,
-        id=id,
-        group=group,
+        target=_text(target),
+        id=_text(id),
+        group=_text(group),
         find_group=not no_group,
         holdout=None if holdout is None else HoldoutRule.parse(holdout),
         ignore=_texts(ignore),
         categorical=_texts(categorical),
         numeric=_texts(numeric),
-        ordered={column: _texts(order) for column, order in (ordered or {}).items()},
-        ranges={column: (float(low), float(high)) for column, (low, high) in (range or {}).items()},
+        ordered={str(column): _texts(order) for column, order in (ordered or {}).items()},
+        ranges={str(column): _span(*ends) for column, ends in (range or {}).items()},
         task=task,
     )
     config = TrainingConfig(
@@ -111,16 +116,17 @@ def train(
         pca=pca,
         seed=seed,
         coverage=coverage,
-        positive=None if positive is None else str(positive),
+        positive=_text(positive),
         sensitivity=sensitivity,
         cost=cost,
     )
-    if is_frame(source):
-        dataset = load_dataset(source, _read_options(**reading), _with_declared(source, roles))
+    table = _frame_or_path(source)
+    if isinstance(table, Path):
+        name = name or name_for(str(table))
+        # As it was typed, since `./wdbc` is a file and `wdbc` is not.
+        dataset = load_dataset(str(source), _read_options(**reading), roles)
     else:
-        path = os.fspath(source)  # type: ignore[arg-type]
-        dataset = load_dataset(path, _read_options(**reading), roles)
-        name = name or name_for(path)
+        dataset = load_dataset(table, _read_options(**reading), _with_declared(table, roles))
     with workers(jobs) as pool:
         fitted = train_with_holdout(dataset, config, pool)
     return Model(fitted, name or "model", version_of(fitted))
@@ -136,12 +142,12 @@ def evaluate_model(
     with workers() as pool:
         job = Job(
             model=model,
-            file=table if is_frame(table) else Path(table),  # type: ignore[arg-type]
+            file=_frame_or_path(table),
             read_options=_read_options(**reading),
             options=options,
             workers=pool,
         )
-        return evaluation_document(model, evaluate_file(job, by))
+        return evaluation_document(model, evaluate_file(job, _text(by)))
 
 
 def _read_options(
@@ -152,10 +158,13 @@ def _read_options(
     missing: Any = (),
     decimal: Literal[".", ","] | None = None,
     all_rows: bool = False,
+    **unknown: Any,
 ) -> ReadOptions:
+    if unknown:
+        raise SettingsError(f"There is no option {listing(unknown)}.")
     return ReadOptions(
         header=not no_header,
-        sheet=None if sheet is None else str(sheet),
+        sheet=_text(sheet),
         encoding=encoding,
         missing=_texts(missing),
         decimal=decimal,
@@ -167,10 +176,13 @@ def _with_declared(frame: DataFrame, roles: Roles) -> Roles:
     """A frame can say that a column is ordered, or that its numbers are categories."""
     taken = {roles.target, roles.id, roles.group, *roles.ignore, *roles.categorical}
     taken |= {*roles.numeric, *roles.ordered, *roles.ranges}
+    keys = {name_key(name) for name in taken if name}
     orders = dict(roles.ordered)
     codes = list(roles.categorical)
     for key in column_names(frame):
-        if str(key) in taken or is_frame(frame[key]):  # The reader refuses a repeated name.
+        if name_key(str(key)) in keys or is_frame(
+            frame[key]
+        ):  # The reader refuses a repeated name.
             continue
         order = declared_order(frame[key])
         if order and len(order) > 2:
@@ -178,6 +190,22 @@ def _with_declared(frame: DataFrame, roles: Roles) -> Roles:
         elif is_categorical(frame[key]) and as_array(frame[key]).dtype.kind in "iuf":
             codes.append(str(key))
     return replace(roles, ordered=orders, categorical=tuple(codes))
+
+
+def _frame_or_path(table: object) -> DataFrame | Path:
+    if is_frame(table):
+        return table
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    raise SettingsError("Give a data frame, or the path of a file.")
+
+
+def _span(low: float | None, high: float | None) -> tuple[float, float]:
+    return -math.inf if low is None else float(low), math.inf if high is None else float(high)
+
+
+def _text(given: object) -> str | None:
+    return None if given is None else str(given)
 
 
 def _texts(given: Any) -> tuple[str, ...]:

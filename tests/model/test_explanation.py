@@ -145,3 +145,9 @@ def test_the_baseline_is_near_the_share_of_the_class():
     assert reply["baseline"] == pytest.approx(
         predictions(model, values).votes[:, 1].mean(), abs=0.1
     )
+
+
+def test_a_record_of_nothing_but_gaps_gets_the_classes_shares_as_its_prior(trained):
+    fitted = nearkin.load(trained / "wisconsin.joblib").fitted
+    (logits,) = fitted.encoder.encode(np.full((1, 9), np.nan), accidental=True).logits
+    assert 1 / (1 + np.exp(logits[0] - logits[1])) == pytest.approx(241 / 699, abs=0.002)

@@ -57,6 +57,11 @@ def test_what_cannot_have_a_threshold(labels, settings, message):
         fit(dataset(rare(60, 0)[0], outcomes, labels and tuple(labels)), **settings)
 
 
+def test_a_threshold_that_would_take_everyone_is_refused():
+    with pytest.raises(TrainingError, match="every record positive"):
+        fit(dataset(*rare(600, 0)[:2]), sensitivity=0.9, ks=(3,), distances=("euclidean",))
+
+
 def table(rows, seed):
     values, is_sick, _ = rare(rows, seed)
     return pd.DataFrame(values).add_prefix("x").assign(died=np.where(is_sick, "yes", "no"))

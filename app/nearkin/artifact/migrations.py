@@ -100,6 +100,7 @@ def _plain_imputer(fill: Document) -> Document:
         "directions": _zeros("<f8", 0, 0),
         "curvature": _zeros("<f8", features),
         "total_variance": 1.0,
+        "bias": _zeros("<f8", 0),
     }
 
 

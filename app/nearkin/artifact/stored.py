@@ -108,6 +108,7 @@ class Imputer(Struct, kw_only=True):
     directions: Array
     curvature: Array
     total_variance: float
+    bias: Array
 
 
 class Encoder(Struct, kw_only=True):

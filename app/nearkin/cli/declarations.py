@@ -3,9 +3,9 @@
 import csv
 import math
 
-from nearkin.errors import SettingsError, shorten
-from nearkin.schema.cells import spelling_key
+from nearkin.errors import SettingsError
 from nearkin.schema.kind import Span
+from nearkin.tables.infer.roles import ORDER_ADVICE, RANGE_ADVICE
 
 
 def parse_order(text: str) -> tuple[str, tuple[str, ...]]:
@@ -14,11 +14,8 @@ def parse_order(text: str) -> tuple[str, tuple[str, ...]]:
     names = tuple(
         name.strip() for row in csv.reader([listed], skipinitialspace=True) for name in row
     )
-    if not column or not all(names) or not 2 <= len(names) == len(set(map(spelling_key, names))):
-        raise SettingsError(
-            "--ordered needs a column and its different categories, lowest first, as in "
-            f"stage=I,II,III, not '{shorten(text)}'."
-        )
+    if not column:
+        raise SettingsError(ORDER_ADVICE)
     return column, names
 
 
@@ -29,12 +26,7 @@ def parse_range(text: str) -> tuple[str, Span]:
         low, high = span.split(":")
         ends = float(low or -math.inf), float(high or math.inf)
     except ValueError:
-        ends = math.nan, math.nan
-    if not (column and ends[0] < ends[1]):
-        raise SettingsError(
-            "--range needs a column, a low end and a higher one, as in age=0:120, "
-            f"not '{shorten(text)}'."
-        )
+        raise SettingsError(RANGE_ADVICE) from None
     return column, ends
 
 

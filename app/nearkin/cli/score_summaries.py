@@ -39,12 +39,17 @@ def show_operating_points(out: Terminal, scores: Scores) -> None:
         return
     positives = scores.per_class[scores.positive].support
     rows = []
+    shown = set()
     for target in _SENSITIVITIES:
         at = next(at for at, found in enumerate(curve.tpr) if found >= target)
         found = curve.tpr[at] * positives
         precision = found / (found + curve.fpr[at] * (scores.rows - positives))
         shares = curve.thresholds[at], curve.tpr[at], 1 - curve.fpr[at], precision
-        rows.append((f"--sensitivity {target}", *map(_number, shares)))
+        if curve.fpr[at] < 1 and curve.thresholds[at] not in shown:
+            shown.add(curve.thresholds[at])
+            rows.append((f"--sensitivity {target}", *map(_number, shares)))
+    if not rows:
+        return
     out.line()
     out.line(f"This model seldom predicts '{scores.positive}'. A lower threshold finds more of it:")
     out.table(("Train with", "Threshold", "Sensitivity", "Specificity", "PPV"), rows)
@@ -62,7 +67,7 @@ def show_subgroups(out: Terminal, column: str, subgroups: "dict[str, Subgroup]")
 def _main_scores(scores: Scores) -> dict[str, str]:
     def ranged(name: str) -> str:
         ends = getattr(scores, f"{name}_interval")
-        span = f" ({_number(ends[0])} to {_number(ends[1])})" if ends else ""
+        span = f" ({_number(ends[0])}-{_number(ends[1])})" if ends else ""
         return _number(getattr(scores, name)) + span
 
     cells = {"Rows": f"{scores.rows:,}"}
@@ -72,6 +77,7 @@ def _main_scores(scores: Scores) -> dict[str, str]:
     cells |= {"Accuracy": ranged("accuracy"), "ROC-AUC": ranged("roc_auc")}
     if scores.positive is not None:
         cells["Sensitivity"] = ranged("sensitivity")
+        cells["Specificity"] = ranged("specificity")
     shares = [share for share in scores.coverage.per_class.values() if share is not None]
     return cells | {"Least coverage": _number(min(shares))}
 

@@ -51,6 +51,10 @@ def show_choice(out: Terminal, fitted: Fitted) -> None:
             how = f"where {holdout.held_out}, answered by a model of the others"
         show_scores(out, f"Hold-out scores on {rows_and_groups(holdout)}, {how}", holdout)
         out.line("The saved model was then refitted on all rows.")
+        if (threshold := fitted.calibration.threshold) is not None:
+            out.line(
+                f"It predicts '{fitted.settings.positive}' from a probability of {threshold:.3g}."
+            )
         show_operating_points(out, holdout)
 
 

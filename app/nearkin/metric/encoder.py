@@ -1,6 +1,5 @@
 """Records as points, so that the chosen distance is a plain sum over their axes."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
@@ -138,26 +137,13 @@ class Encoder:
             transformed = self.learned.quantile_transform.transform(points)
             logits = self.learned.auxiliary_model.logits(transformed)
             if imputed is not None:
-                logits = self._expected_logits(logits, imputed)
+                logits += imputed.shifts
+                logits /= self.imputer.flattening(imputed.lost_variance)[:, None]
             if self.distance == "learned":
                 return self.learned.points(transformed, logits, self.strength), logits
         if self.codebook is not None:
             self.codebook.encode(points)
         return points, logits
-
-    def _expected_logits(self, logits: Floats, imputed: Imputed) -> Floats:
-        """Log odds that are uncertain by a variance v act like sure ones over √(1 + πv/8).
-
-        This is the probit approximation (MacKay, 1992). It moves the point among training rows
-        that are as doubtful as the record is, so that their vote is too.
-        """
-        logits = logits + imputed.shifts
-        classes = logits.shape[1]
-        if classes > 1:
-            lost = np.minimum(imputed.lost_variance, self.imputer.total_variance)
-            of_log_odds = 2 * lost / (classes - 1)
-            logits /= np.sqrt(1 + math.pi / 8 * of_log_odds)[:, None]
-        return logits
 
 
 def with_indicators(values: Floats, features: Ints, *, accidental: bool | Flags = False) -> Floats:

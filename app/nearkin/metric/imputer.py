@@ -25,7 +25,7 @@ class Imputed(NamedTuple):
     """Each array has a row for each record."""
 
     values: Floats  # Without gaps. A category is the likeliest one.
-    shifts: Floats  # By logit: what it gains when that category is only as likely as it is.
+    shifts: Floats  # By logit: what those stand-ins get wrong, on average.
     lost_variance: Floats  # Of the logits, summed over them.
 
 
@@ -41,6 +41,9 @@ class Imputer:
     directions: Floats  # (a few principal components of the slopes, column)
     curvature: Floats  # By feature: the variance that its gap loses beyond the linear part.
     total_variance: float  # Of the logits.
+    # By logit: what stand-ins miss, for each unit of variance lost. The model is not linear, so
+    # its logits at the mean are not their mean.
+    bias: Floats
 
     def impute(self, values: Floats) -> Imputed:
         """NaN marks a gap."""
@@ -51,7 +54,21 @@ class Imputer:
         _impute(
             imputed.values, imputed.shifts, imputed.lost_variance, self.fill, self.curvature, *model
         )
+        imputed.shifts[:] += imputed.lost_variance[:, None] * self.bias
         return imputed
+
+    def flattening(self, lost_variance: Floats) -> Floats:
+        """Log odds that are uncertain by a variance v act like sure ones over √(1 + πv/8).
+
+        This is the probit approximation (MacKay, 1992). It moves the point among training rows
+        that are as doubtful as the record is, so that their vote is too.
+        """
+        classes = len(self.bias)
+        if classes < 2:
+            return np.ones(len(lost_variance))
+        of_log_odds = 2 * np.minimum(lost_variance, self.total_variance) / (classes - 1)
+        divisors: Floats = np.sqrt(1 + np.pi / 8 * of_log_odds)
+        return divisors
 
 
 @kernel(fastmath=VECTORISED_SUMS)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from nearkin.errors import TableError
+from nearkin.errors import SettingsError, TableError
 from nearkin.schema.frames import DataFrame
 from nearkin.tables.formats import arff, parquet, statistical
 from nearkin.tables.formats.archive import ZIP, unpacked
@@ -35,6 +35,10 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     decimal: Literal[".", ","] | None = None
     all_rows: bool = False  # Take no row for further headings, totals or a footnote.
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise SettingsError("decimal must be a point or a comma.")
 
 
 @contextmanager

@@ -37,6 +37,8 @@ class TrainingConfig:
         if self.wants_threshold:
             self._check_operating_point(rows.classes)
         check_coverage(self.coverage)
+        if not (isinstance(self.seed, int | np.integer) and self.seed >= 0):
+            raise TrainingError("seed must be a whole number of 0 or more.")
         _check_among("distance", self.distances, DISTANCES)
         _check_among("weights", self.weightings, WEIGHTINGS)
         for k in self.ks:
@@ -61,7 +63,7 @@ class TrainingConfig:
             raise TrainingError("--cost must be a number above 0, such as 10.")
 
     def _check_pca(self, components: int, numeric: int) -> None:
-        if not 1 <= components <= numeric:
+        if not (isinstance(components, int | np.integer) and 1 <= components <= numeric):
             raise TrainingError(
                 f"pca must be from 1 to the {numeric} numeric features, not {components}."
             )

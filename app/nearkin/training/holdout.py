@@ -46,7 +46,10 @@ def train_with_holdout(
         raise TrainingError("Every subject in --holdout also has rows outside it, so none is new.")
 
     config = replace(config, positive=positive_label(dataset, config.positive))
-    first = Model(train(rest, config, workers, progress), "", "")
+    try:
+        first = Model(train(rest, config, workers, progress), "", "")
+    except TrainingError as error:
+        raise TrainingError(f"Without the rows of --holdout: {error}") from None
     values = _as_unseen(dataset.values[is_new], rest)
     answers = first.answer(Records(values), PredictOptions(extrapolate=True))
     answered = ~np.isin(np.arange(len(values)), list(answers.problems))

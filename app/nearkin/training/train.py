@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.errors import TrainingError
 from nearkin.evaluation.scorer import Scorer
 from nearkin.evaluation.validation import Validation
 from nearkin.metric.encoder import Encoder
@@ -150,6 +151,11 @@ def _measure(
         point = fit_operating_point(config, positive, validated, held_out.chosen.votes, own.votes)
         if point is None:
             raise too_few_rows(config)
+        if not point.threshold:
+            raise TrainingError(
+                "That would call every record positive, since too many positives get a probability "
+                "of 0 or near it. Ask for less, or leave --distance and --k to training."
+            )
         calibration = replace(calibration, operating_point=point)
         scorer = replace(scorer, threshold=point.threshold)
     validation = validation_scores(

@@ -104,6 +104,7 @@ def _store_imputer(imputer: Imputer) -> stored.Imputer:
         slopes=store_array(imputer.slopes),
         directions=store_array(imputer.directions),
         curvature=store_array(imputer.curvature),
+        bias=store_array(imputer.bias),
         total_variance=imputer.total_variance,
     )
 
@@ -117,5 +118,6 @@ def _load_imputer(imputer: stored.Imputer) -> Imputer:
         slopes=load_array(imputer.slopes),
         directions=load_array(imputer.directions),
         curvature=load_array(imputer.curvature),
+        bias=load_array(imputer.bias),
         total_variance=imputer.total_variance,
     )

@@ -35,6 +35,7 @@ def fit_imputer(values: Floats, levels: Ints, fill: Floats) -> Imputer:
         directions=np.empty((0, len(columns))),
         curvature=np.zeros(len(fill)),
         total_variance=1.0,
+        bias=np.empty(0),
     )
     standard = standard_columns(imputer, values)
     gaps = np.isnan(standard)

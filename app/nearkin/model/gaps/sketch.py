@@ -41,10 +41,26 @@ def with_sketch(
         slopes=slopes,
         directions=_directions(slopes),
         total_variance=float(centred.var(axis=0).sum()) or 1.0,
+        bias=np.zeros(slopes.shape[1]),
     )
     if learned is None:
         return imputer
-    return replace(imputer, curvature=_curvature(imputer, values, scaler, learned))
+    imputer = replace(imputer, curvature=_curvature(imputer, values, scaler, learned))
+    usual = logits.mean(axis=0)
+    if classes:
+        usual = np.log(np.bincount(outcomes.astype(int), minlength=classes) + 0.5)
+        usual -= usual.mean()
+    return replace(imputer, bias=_bias(imputer, usual, scaler, learned))
+
+
+def _bias(imputer: Imputer, usual: Floats, scaler: Scaler, learned: LearnedMetric) -> Floats:
+    """With it, a record that is all gaps gets the `usual` logits."""
+    blank = imputer.impute(np.full((1, len(imputer.fill)), np.nan))
+    logits = learned.logits(scaler.transform(blank.values)) + blank.shifts
+    wanted = usual * imputer.flattening(blank.lost_variance)
+    lost = float(blank.lost_variance[0])
+    bias: Floats = (wanted - logits[0]) / lost if lost > 1e-12 else np.zeros(len(usual))
+    return bias
 
 
 def _ridge(inputs: Floats, outputs: Floats) -> Floats:

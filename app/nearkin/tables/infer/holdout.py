@@ -53,13 +53,13 @@ class HoldoutRule(NamedTuple):
 
     def _test(self, cell: Cell, notation: Notation) -> bool:
         number = notation.number(cell)
+        text = cell_text(cell).strip()
+        compare = _COMPARISONS.get(self.comparison, operator.eq)
+        if _ISO_DATE.match(text) and re.fullmatch(r"\d{4}(?:-\d\d){0,2}", self.value):
+            return bool(compare(text[: len(self.value)], self.value))  # Such dates sort as text.
         if self.comparison not in _COMPARISONS:
             is_named = Categorical((self.value,)).parse(cell, notation) == 0
             return is_named or (math.isfinite(number) and number == self._number)
-        compare = _COMPARISONS[self.comparison]
-        text = cell_text(cell).strip()
-        if _ISO_DATE.match(text) and re.fullmatch(r"\d{4}(?:-\d\d){0,2}", self.value):
-            return bool(compare(text[: len(self.value)], self.value))  # Such dates sort as text.
         if math.isinf(number) or math.isinf(self._number):
             raise TableError(
                 f"--holdout cannot compare '{shorten(self.column)}' with that value. Both must be "

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import get_args
 
-from nearkin.errors import TableError, did_you_mean, listing, shorten
-from nearkin.schema.cells import cell_text
+from nearkin.errors import SettingsError, TableError, did_you_mean, listing, shorten
+from nearkin.schema.cells import cell_text, spelling_key
 from nearkin.schema.feature import Task
 from nearkin.schema.kind import Span
 from nearkin.schema.names import NameIndex, name_key
@@ -12,6 +13,9 @@ from nearkin.schema.notation import is_number
 from nearkin.tables.infer.holdout import HoldoutRule
 from nearkin.tables.layout.header import are_numbered, looks_like_data, row_text
 from nearkin.tables.layout.table import Table
+
+ORDER_ADVICE = "--ordered needs a column and its different categories, as in stage=I,II,III."
+RANGE_ADVICE = "--range needs a column, a low end and a higher one, as in age=0:120."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +33,15 @@ class Roles:
     ordered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, Span] = field(default_factory=dict)
     task: Task | None = None
+
+    def __post_init__(self) -> None:
+        if self.task not in (None, *get_args(Task)):
+            raise SettingsError("task must be classification or regression.")
+        for order in self.ordered.values():
+            if not all(order) or not 2 <= len(order) == len(set(map(spelling_key, order))):
+                raise SettingsError(ORDER_ADVICE)
+        if not all(low < high for low, high in self.ranges.values()):
+            raise SettingsError(RANGE_ADVICE)
 
 
 @dataclass(frozen=True, kw_only=True)
