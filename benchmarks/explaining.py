@@ -10,7 +10,6 @@ import numpy as np
 import shap
 
 import nearkin
-from trust.common import predict
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import serving
@@ -28,7 +27,9 @@ def error(estimates, references):
 
 def by_shap(model, background, cases, samples):
     """The contributions, and the seconds for each case."""
-    explainer = shap.KernelExplainer(lambda rows: predict(model, rows).votes[:, 1], background)
+    # Beneath the checks, which would slow shap and refuse its record of nothing but gaps.
+    estimate = model._predictor.estimate
+    explainer = shap.KernelExplainer(lambda rows: estimate(rows).votes[:, 1], background)
     start = time.perf_counter()
     values = explainer.shap_values(cases, nsamples=samples, l1_reg=False, silent=True)
     return values, (time.perf_counter() - start) / len(cases)

@@ -29,10 +29,15 @@ def shapley_values(players: int, worth: Callable[[Flags], Floats]) -> tuple[floa
 def _design(players: int) -> tuple[Flags, Floats]:
     """Coalitions, of which the first is empty and the last whole, and the fit as a matrix."""
     inner, weights = _every_coalition(players) if players <= MOST_EXACT else _sample(players)
-    weighted = inner.T * weights
+    # How worth grows with mere size favours no player, and would be most of the fit's noise.
+    sizes = inner.sum(axis=1)
+    centred = inner.astype(np.float64)
+    for size in np.unique(sizes):
+        centred[sizes == size] -= centred[sizes == size].mean(axis=0)
+    weighted = centred.T * weights
     # The last row and column are the constraint's, with its Lagrange multiplier.
     system = np.ones((players + 1, players + 1))
-    system[:-1, :-1] = weighted @ inner
+    system[:-1, :-1] = weighted @ centred
     system[-1, -1] = 0
     sides = np.zeros((players + 1, len(inner) + 1))
     sides[:-1, :-1] = weighted
