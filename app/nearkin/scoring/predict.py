@@ -84,7 +84,7 @@ def _typed_cells(
 def _results(job: Job, table: Table, tally: Tally, render: Render[Result]) -> Iterator[Result]:
     """For each chunk. The table's columns are bound at once, before anything is written."""
     reader = record_reader(table, job.model)
-    chunks = reported(table.chunks(_EXPLAINED_ROWS if job.explains else None), table, job)
+    chunks = reported(table.chunks(_EXPLAINED_ROWS) if job.explains else table.chunks(), table, job)
     tasks = ((reader, chunk, job.options, job.explains, render) for chunk in chunks)
 
     def tallied() -> Iterator[Result]:

@@ -16,7 +16,7 @@ from nearkin.tables.formats.source import Batch, Dialect, Source
 
 MAX_CELL = csv.field_size_limit()
 MAX_LINE = 16_000_000
-BLOCK_CHARACTERS = 150_000  # Its cells then stay in the processor's cache.
+BLOCK_CHARACTERS = 75_000  # Its cells then stay in the processor's cache.
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_SAMPLE = 8_000_000
@@ -35,7 +35,7 @@ def open_text(file: BinaryIO, encoding: str | None, expected: Sequence[str]) -> 
     size = max(1, file.seek(0, io.SEEK_END))
     file.seek(0)
     with _decoded(file, encoding or _detect_encoding(file)) as stream:
-        first = _read_block(stream, 4 * BLOCK_CHARACTERS)  # Several lines, even of a wide table.
+        first = _read_block(stream, 8 * BLOCK_CHARACTERS)  # Several lines, even of a wide table.
         is_marked_utf8 = first.startswith("\ufeff") and lookup(stream.encoding).name == "utf-8"
         first = first.lstrip("\ufeff")
         if _CONTROL_CHARACTER.search(first, 0, 2000):

@@ -15,6 +15,7 @@ from nearkin.tables.infer.roles import Positions
 from nearkin.tables.infer.subjects import cell_keys, names_a_subject
 from nearkin.tables.layout.table import Table
 
+_CHUNK_ROWS = 1200  # Few enough for their cells to stay in the processor's cache.
 _FEWEST_SUMMED = 5  # Rows.
 
 
@@ -52,7 +53,7 @@ def scan_table(table: Table, positions: Positions, rule: HoldoutRule | None) -> 
     ids: list[str] = []
     lines = []
     held_parts = []
-    for chunk in table.record_chunks():
+    for chunk in table.record_chunks(most_rows=_CHUNK_ROWS):
         if chunk.ragged:
             raise TableError(chunk.ragged[min(chunk.ragged)])
         for at, column in columns.items():

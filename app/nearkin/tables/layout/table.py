@@ -9,6 +9,7 @@ from nearkin.arrays import Ints
 from nearkin.errors import TableError, counted
 from nearkin.schema.notation import Notation, Separators, is_number
 from nearkin.tables.formats.source import (
+    CHUNK_CELLS,
     Batch,
     Row,
     Source,
@@ -97,10 +98,10 @@ class Table:
         labels = self.stated(position).labels
         return Notation(self.missing_tokens, self.separators[position], labels)
 
-    def chunks(self, size: int | None = None) -> Iterator[Chunk]:
+    def chunks(self, most_rows: int = CHUNK_CELLS) -> Iterator[Chunk]:
         """Every row below the header, with those that are no records marked."""
         headings = self._more_headings
-        for batch, closing in self._batches(size or rows_per_chunk(len(self.names))):
+        for batch, closing in self._batches(min(most_rows, rows_per_chunk(len(self.names)))):
             chunk = self._tidy(*batch)
             chunk.asides = dict.fromkeys(range(min(headings, len(chunk))), asides.HEADINGS)
             headings -= len(chunk.asides)
@@ -112,10 +113,10 @@ class Table:
                 yield chunk
 
     def record_chunks(
-        self, confirm: Callable[[Chunk], dict[int, str]] | None = None
+        self, confirm: Callable[[Chunk], dict[int, str]] | None = None, most_rows: int = CHUNK_CELLS
     ) -> Iterator[Chunk]:
         """The records alone. The other rows go into the `notes`, if `confirm` agrees."""
-        for chunk in self.chunks():
+        for chunk in self.chunks(most_rows):
             if confirm and chunk.asides:
                 chunk.asides = confirm(chunk)
             self._skipped.update(chunk.asides.values())
