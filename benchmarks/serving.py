@@ -56,6 +56,8 @@ def prepare(folder, data, names):
 def command(server, folder, port):
     if server == "nearkin":
         return [*NEARKIN, "serve", "--port", str(port)]
+    if server == "without drift":
+        return [sys.executable, HERE / "peers" / "without_drift.py", "serve", "--port", str(port)]
     if server == "ONNX":
         flags = [
             "--app-dir",

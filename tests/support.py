@@ -5,6 +5,7 @@ import inspect
 import io
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -85,6 +86,11 @@ def serving(models_dir, *options, command=NEARKIN, **settings):
         finally:
             process.terminate()
             process.wait(60)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def wait_until(condition, seconds=30):

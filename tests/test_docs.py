@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 import typer
 
+import nearkin
 from nearkin import NearkinClassifier
 from nearkin.cli import app
-from support import ROOT, mixed_table, serving
+from support import ROOT, free_port, mixed_table, serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WITH_NEARKIN = os.environ | {
@@ -70,6 +71,26 @@ def test_the_commands_for_own_data_run(tmp_path, page):
     )
     assert len((tmp_path / "answers.csv").read_text().splitlines()) == 101
     assert "diagnosis" in (tmp_path / "report.html").read_text()
+
+
+def test_the_month_in_a_models_life_runs(tmp_path):
+    table = mixed_table(500).drop(columns="cost").rename(columns={"grade": "diagnosis"})
+    for name, rows in ("patients", table[:300]), ("week1", table[300:400]), ("week2", table[400:]):
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    start, *rest = blocks("docs/lifecycle.md", "sh")
+    port = free_port()
+    script = f"""
+        export NEARKIN_PORT={port} NEARKIN_DRAIN_SECONDS=0
+        {start}
+        trap "kill $!; wait" EXIT
+        curl -s --retry 120 --retry-delay 1 --retry-connrefused http://127.0.0.1:8000/health
+        {"".join(rest)}
+    """
+    said = shell(script.replace(":8000", f":{port}"), tmp_path)
+    for part in "No feature has drifted", '"rows":0', "Added 100 rows", "again.", "Erased 1 row":
+        assert part in said
+    assert len(nearkin.load(tmp_path / "models" / "patients.joblib").fitted.dataset) == 299
+    assert (tmp_path / "audit.jsonl").exists()
 
 
 def test_the_python_examples_run(models_dir, monkeypatch, capsys):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nearkin.errors import ArtifactError, NearkinError, RecordError
 
 if TYPE_CHECKING:
-    from nearkin.api import train
+    from nearkin.api import rollback, train, update
     from nearkin.artifact import load
     from nearkin.model.model import Model
     from nearkin.training.estimators import NearkinClassifier, NearkinRegressor
@@ -19,7 +19,9 @@ __all__ = [
     "NearkinRegressor",
     "RecordError",
     "load",
+    "rollback",
     "train",
+    "update",
 ]
 __version__ = "1.0.0"
 
@@ -27,6 +29,8 @@ __version__ = "1.0.0"
 _HOMES = {
     "load": "artifact",
     "train": "api",
+    "update": "api",
+    "rollback": "api",
     "Model": "model.model",
     "NearkinClassifier": "training.estimators",
     "NearkinRegressor": "training.estimators",

@@ -1,14 +1,18 @@
-"""Training, saving and evaluating from Python, through what the command line uses."""
+"""Training, scoring and changing models from Python, through what the command line uses."""
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from nearkin.artifact import save, version_of
+import msgspec
+
+from nearkin.artifact import load, version_of
 from nearkin.artifact.folder import model_path, name_for
+from nearkin.artifact.versions import Versions
 from nearkin.errors import SettingsError, listing
 from nearkin.metric.encoder import Distance
 from nearkin.model.model import Model
@@ -25,6 +29,7 @@ from nearkin.schema.frames import (
     is_frame,
 )
 from nearkin.schema.names import name_key
+from nearkin.scoring.drift import drift_of_file
 from nearkin.scoring.evaluate import evaluate_file, evaluation_document
 from nearkin.scoring.job import Job
 from nearkin.tables.dataset import load_dataset
@@ -33,6 +38,7 @@ from nearkin.tables.infer.roles import Roles
 from nearkin.tables.reader import ReadOptions
 from nearkin.training.config import TrainingConfig
 from nearkin.training.holdout import train_with_holdout
+from nearkin.updating.update import Update, update_model
 
 Table = DataFrame | str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -132,22 +138,82 @@ def train(
     return Model(fitted, name or "model", version_of(fitted))
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    save(model.fitted, Path(path))
+def update(
+    path: str | os.PathLike[str],
+    *,
+    add: Table | None = None,
+    forget: Any = (),
+    id: str | None = None,
+    extrapolate: bool = False,
+    force: bool = False,
+    jobs: int = -1,
+    **reading: Any,
+) -> Model:
+    """Change a model's file as `nearkin update` does, and return the model that it then holds.
+
+    Parameters
+    ----------
+    path : str or path
+        The model's file.
+    add : data frame, str or path, optional
+        Labelled rows. Those that the model already has are skipped.
+    forget : str or list of str
+        Ids whose rows are erased. Every kept version is deleted too.
+
+    Every other parameter is the command's option of that name.
+
+    Raises
+    ------
+    NearkinError
+        If an id is unknown, or a row cannot be added. Nothing is changed then.
+    """
+    change = Update(
+        add=None if add is None else _frame_or_path(add),
+        forget=_texts(forget),
+        id_column=_text(id),
+        read_options=_read_options(**reading),
+        extrapolate=extrapolate,
+        force=force,
+    )
+    with workers(jobs) as pool:
+        update_model(Path(path), change, pool)
+    return load(path)
+
+
+def rollback(path: str | os.PathLike[str], *, to: str | None = None) -> Model:
+    """Put back an earlier version of a model's file as `nearkin rollback` does, and return it."""
+    Versions(Path(path)).roll_back(to)
+    return load(path)
+
+
+def save_model(model: Model, path: str | os.PathLike[str], force: bool) -> None:
+    Versions(Path(path)).save(model.fitted, force=force)
 
 
 def evaluate_model(
     model: Model, table: Table, by: str | None, options: PredictOptions, **reading: Any
 ) -> dict[str, Any]:
+    with _job(model, table, options, reading) as job:
+        return evaluation_document(model, evaluate_file(job, _text(by)))
+
+
+def model_drift(model: Model, table: Table, **reading: Any) -> dict[str, Any]:
+    with _job(model, table, PredictOptions(), reading) as job:
+        return dict(msgspec.to_builtins(drift_of_file(job)[0]))
+
+
+@contextmanager
+def _job(
+    model: Model, table: Table, options: PredictOptions, reading: dict[str, Any]
+) -> Iterator[Job]:
     with workers() as pool:
-        job = Job(
+        yield Job(
             model=model,
             file=_frame_or_path(table),
             read_options=_read_options(**reading),
             options=options,
             workers=pool,
         )
-        return evaluation_document(model, evaluate_file(job, _text(by)))
 
 
 def _read_options(

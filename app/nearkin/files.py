@@ -1,5 +1,6 @@
 """Writing a file so that readers see the old one or the whole new one, never a part."""
 
+import glob
 import os
 import re
 import signal
@@ -37,6 +38,13 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise SettingsError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """What `replacing` left behind when it was killed. A name of `*` means any file."""
+    path = path.resolve()
+    name = "*" if path.name == "*" else glob.escape(path.name[:100])
+    return list(path.parent.glob(f".{name}.*.part"))
 
 
 def is_stream(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import sys
 
-from trust import bundled, coverage, decisions, refusals, subjects
+from trust import bundled, coverage, decisions, drift, refusals, subjects
 
 PARTS = {
     "complete": bundled.complete_records,
@@ -15,6 +15,8 @@ PARTS = {
     "false_alarms": subjects.false_alarms,
     "operating_points": decisions.operating_points,
     "worth_measuring": decisions.worth_measuring,
+    "drift": drift.public_tables,
+    "guessing": drift.shuffled_outcomes,
     "refusals": refusals.public_files,
     "wide": refusals.skewed_features,
 }

@@ -33,11 +33,12 @@ def _from_format_1(document: Document) -> Document:
         },
         "outlier_threshold": calibration["far"],
         "importance": old["importance"],
+        "predicted": _predicted(old["scores"]["holdout"]),
         "settings": old["settings"],
         "validation": old["scores"],
     }
-    provenance = document["provenance"] | {"grouped_by": None, "writing": _writing(old)}
-    return {"provenance": provenance, "model": model}
+    added = {"grouped_by": None, "id_column": None, "writing": _writing(old)}
+    return {"provenance": document["provenance"] | added, "model": model}
 
 
 MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
@@ -54,7 +55,19 @@ def _dataset(old: Document) -> Document:
         "outcomes": old["outcomes"],
         "ids": old["ids"],
         "row_numbers": old["row_numbers"],
+        "groups": None,
+        "additions": None,
     }
+
+
+def _predicted(holdout: Document | None) -> Document:
+    """The columns of its table of actual against predicted outcomes."""
+    if holdout is None:
+        return {"counts": [], "edges": []}
+    table = holdout.get("actual_by_predicted")
+    counts = table["counts"] if table else holdout["confusion_matrix"]
+    edges = table["edges"][1:-1] if table else []
+    return {"counts": np.sum(counts, axis=0).tolist(), "edges": edges}
 
 
 def _writing(old: Document) -> list[Document]:

@@ -25,6 +25,14 @@ _WRONG_CONTENT = (KeyError, IndexError, TypeError, ValueError, OverflowError, Re
 _ADVICE = "Copy it again, or train it again."
 
 
+class Opened(NamedTuple):
+    """A file's content, which is not yet ready to answer."""
+
+    fitted: Fitted
+    version: str
+    format_version: int = FORMAT_VERSION
+
+
 class _Digests(NamedTuple):
     version: str  # Of the model alone.
     checksum: str  # Of the model and its provenance.
@@ -80,6 +88,17 @@ def read(path: Path) -> bytes:
 
 def parse(content: bytes, path: Path) -> Model:
     """`path` gives the model its name, and is named in errors."""
+    fitted, version, format_version = _open(content, path)
+    if format_version == 1:
+        fitted = ready_for_gaps(fitted)
+    return Model(fitted, path.stem, version)
+
+
+def open_file(path: Path) -> Opened:
+    return _open(read(path), path)
+
+
+def _open(content: bytes, path: Path) -> Opened:
     document = _unpickle(content, path)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ArtifactError(f"{path} is not a nearkin model. Make one with `nearkin train`.")
@@ -93,10 +112,7 @@ def parse(content: bytes, path: Path) -> Model:
         raise ArtifactError(
             f"{path} says that it has format {format_version}, but its content does not. {_ADVICE}"
         ) from None
-    del document  # Before the index is built.
-    if format_version == 1:
-        fitted = ready_for_gaps(fitted)
-    return Model(fitted, path.stem, version)
+    return Opened(fitted, version, format_version)
 
 
 def _check_format_version(document: dict[str, Any], path: Path) -> int:

@@ -45,6 +45,8 @@ class Dataset(Struct, kw_only=True):
     outcomes: Array
     ids: list[str] | None
     row_numbers: list[int] | None
+    groups: Array | None
+    additions: Array | None
 
 
 class Scaler(Struct, kw_only=True):
@@ -137,6 +139,11 @@ class Calibration(Struct, kw_only=True):
     operating_point: tuple[int, float] | None
 
 
+class Predicted(Struct):
+    counts: list[int]
+    edges: list[float]
+
+
 class Model(Struct, kw_only=True):
     """What decides the answers, and so the model's version."""
 
@@ -151,6 +158,7 @@ class Model(Struct, kw_only=True):
     calibration: Calibration
     outlier_threshold: float
     importance: Array
+    predicted: Predicted
     # These two are the public documents, whose keys never change: the model card's `settings`,
     # and the `cv` and `holdout` of /metrics.
     settings: dict[str, Any]
@@ -174,6 +182,7 @@ class Provenance(Struct, kw_only=True):
     trained: str
     left_out: dict[str, str]
     grouped_by: str | None
+    id_column: str | None
     notes: tuple[str, ...]
     writing: list[Writing]  # For each feature, and then the target.
 

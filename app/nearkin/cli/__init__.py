@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 
 from nearkin import __version__
+from nearkin.cli.drift import drift
+from nearkin.cli.lifecycle import rollback, update
 from nearkin.cli.report import report
 from nearkin.cli.score import evaluate, predict
 from nearkin.cli.serve import serve
@@ -20,7 +22,7 @@ from nearkin.errors import NearkinError
 _CANNOT_WRITE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in train, serve, predict, evaluate, report:
+for command in train, serve, predict, evaluate, report, drift, update, rollback:
     app.command()(command)
 
 

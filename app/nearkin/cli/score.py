@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from nearkin.cli import options
 from nearkin.errors import SettingsError
@@ -25,7 +25,6 @@ _OTHER_FORMATS = [
     ".zip",
 ]
 
-File = Annotated[Path, Argument(help="A table in a file, or - for standard input.", readable=False)]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="The CSV or xlsx to write. Default: print CSV.")
 ]
@@ -40,7 +39,7 @@ Extrapolate = Annotated[
 
 def predict(
     model: options.ModelName,
-    file: File,
+    file: options.File,
     output: Output = None,
     explain: Explain = False,
     coverage: options.Coverage = None,
@@ -91,7 +90,7 @@ def predict(
 
 def evaluate(
     model: options.ModelName,
-    file: File,
+    file: options.File,
     by: By = None,
     as_json: options.AsJson = False,
     coverage: options.Coverage = None,

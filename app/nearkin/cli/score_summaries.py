@@ -56,7 +56,7 @@ def show_operating_points(out: Terminal, scores: Scores) -> None:
 
 
 def show_subgroups(out: Terminal, column: str, subgroups: "dict[str, Subgroup]") -> None:
-    by_name = {name: _main_scores(each.scores) for name, each in subgroups.items()}
+    by_name = {name: main_scores(each.scores) for name, each in subgroups.items()}
     headings = next(iter(by_name.values()))
     out.table((column, *headings), [(name, *cells.values()) for name, cells in by_name.items()])
     for name, each in subgroups.items():
@@ -64,7 +64,7 @@ def show_subgroups(out: Terminal, column: str, subgroups: "dict[str, Subgroup]")
             out.line(f"'{name}' falls clearly short in {', '.join(each.falls_short)}.")
 
 
-def _main_scores(scores: Scores) -> dict[str, str]:
+def main_scores(scores: Scores) -> dict[str, str]:
     def ranged(name: str) -> str:
         ends = getattr(scores, f"{name}_interval")
         span = f" ({_number(ends[0])}-{_number(ends[1])})" if ends else ""

@@ -15,6 +15,9 @@ NoAuth = Annotated[
     bool, Option("--no-auth", help="Serve private models to the network without a key.")
 ]
 AccessLog = Annotated[bool, Option("--access-log", help="Log every request.")]
+AuditLog = Annotated[
+    Path | None, Option(metavar="FILE", help="Append a line for each answered request.")
+]
 Open = Annotated[bool, Option("--open", help="Open the web page in a browser.")]
 
 
@@ -26,11 +29,12 @@ def serve(
     default: Default = None,
     no_auth: NoAuth = False,
     access_log: AccessLog = False,
+    audit_log: AuditLog = None,
     open_page: Open = False,
 ) -> None:
     """Serve every model in a folder over HTTP.
 
-    Options are also NEARKIN_* variables, and the key is NEARKIN_API_KEY.
+    Options are also NEARKIN_* variables, and the keys are NEARKIN_API_KEY and NEARKIN_PREDICT_KEY.
     """
     from nearkin.artifact.folder import model_files
     from nearkin.server.runtime.run import run
@@ -44,6 +48,7 @@ def serve(
         default=default,
         no_auth=no_auth or None,
         access_log=access_log or None,
+        audit_log=audit_log,
         open=open_page or None,
     )
     if not model_files(settings.models_dir):

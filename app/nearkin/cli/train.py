@@ -111,13 +111,14 @@ def train(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     name: Name = None,
+    force: options.Force = False,
     models_dir: options.ModelsDir = options.MODELS_DIR,
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a model, choose its settings by cross-validation, and save it."""
-    from nearkin.artifact import save
     from nearkin.artifact.folder import model_path, name_for
-    from nearkin.cli import display, summaries
+    from nearkin.artifact.versions import Versions
+    from nearkin.cli import display, summaries, version_summaries
     from nearkin.cli.declarations import parse_order, parse_range
     from nearkin.model.metrics import metrics_document
     from nearkin.parallel import workers
@@ -160,14 +161,13 @@ def train(
         dataset = load_dataset(source, read_options, roles)
         with workers(jobs or -1, scheduler) as pool:
             fitted = train_with_holdout(dataset, config, pool, advance)
-        version = save(fitted, path)
+        replacement = Versions(path).save(fitted, force=force)
 
     out = display.Terminal(stderr=as_json)
     summaries.show_data(out, fitted)
     if as_json:
-        metrics = metrics_document(fitted, name, version)
+        metrics = metrics_document(fitted, name, replacement.after.version)
         print(json.dumps(msgspec.to_builtins(metrics), indent=2))
     else:
         summaries.show_choice(out, fitted)
-    out.line()
-    out.line(f"Saved {path}, version {version}.")
+    version_summaries.show_saved(out, path, replacement)

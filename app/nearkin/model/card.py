@@ -9,6 +9,7 @@ from nearkin.metric.encoder import Distance
 from nearkin.model.fitted import TrainingSettings
 from nearkin.model.model import Model
 from nearkin.model.voting import Weighting
+from nearkin.schema.dataset import Dataset
 from nearkin.schema.feature import FeatureCard, Task
 from nearkin.schema.kind import JsonValue
 
@@ -18,6 +19,7 @@ LIMITS_OF_USE = (
 )
 _EXAMPLE_LABELS = 6
 _EXAMPLE_ROWS = 2000  # About this many of a group's rows give its medians.
+_FEWEST_TO_HIDE_AMONG = 10
 
 Examples = dict[str, dict[str, JsonValue]]
 
@@ -68,7 +70,7 @@ def model_summary(model: Model) -> ModelSummary:
     )
 
 
-def model_card(model: Model) -> ModelCard:
+def model_card(model: Model, *, may_show_records: bool = True) -> ModelCard:
     fitted = model.fitted
     provenance = model.provenance
     features = [
@@ -91,12 +93,15 @@ def model_card(model: Model) -> ModelCard:
         notes=provenance.notes,
         limits_of_use=LIMITS_OF_USE,
         features=features,
-        examples=examples(model),
+        examples=examples(model, may_show_records=may_show_records),
     )
 
 
-def examples(model: Model) -> Examples:
-    """A typical record for each of the largest classes, or for low and high values."""
+def examples(model: Model, *, may_show_records: bool = True) -> Examples:
+    """A typical record for each of the largest classes, or for low and high values.
+
+    Each value is a median, which in a small or uniform class can spell out someone's own record.
+    """
     outcomes = model.fitted.dataset.outcomes
     labels = model.target.labels
     if labels is None:
@@ -106,7 +111,22 @@ def examples(model: Model) -> Examples:
         sizes = np.bincount(outcomes.astype(int))
         largest = np.argsort(-sizes, kind="stable")[:_EXAMPLE_LABELS]
         groups = {labels[code]: outcomes == code for code in sorted(largest)}
-    return {name: model.schema.format(_typical(model, rows)) for name, rows in groups.items()}
+    typical = {name: _typical(model, rows) for name, rows in groups.items()}
+    return {
+        name: model.schema.format(values)
+        for name, values in typical.items()
+        if may_show_records or not _reveals_a_record(model.fitted.dataset, groups[name], values)
+    }
+
+
+def _reveals_a_record(dataset: Dataset, in_group: Flags, example: Floats) -> bool:
+    """If it is drawn from a few subjects, or has all the values that some row has."""
+    subjects = np.flatnonzero(in_group) if dataset.groups is None else dataset.groups[in_group]
+    if len(np.unique(subjects)) < _FEWEST_TO_HIDE_AMONG:
+        return True
+    is_equal = dataset.values == example
+    agrees = (is_equal | np.isnan(dataset.values)).all(axis=1)
+    return bool((2 * is_equal[agrees].sum(axis=1) > len(example)).any())
 
 
 def _typical(model: Model, in_group: Flags) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nearkin.arrays import Floats
+from nearkin.evaluation.bins import PredictionCounts
 from nearkin.evaluation.validation import Validation
 from nearkin.metric.encoder import Encoder
 from nearkin.model.conformal import Calibration
@@ -20,6 +21,8 @@ class TrainingSettings:
     seed: int
     strength: float
     positive: str | None
+    sensitivity: float | None = None
+    cost: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,5 +36,6 @@ class Fitted:
     calibration: Calibration
     outlier_threshold: float  # Hardly any held-out row had a higher outlier score.
     importance: Floats  # By feature: its share of the distance.
+    predicted: PredictionCounts  # For the held-out rows.
     settings: TrainingSettings
     validation: Validation

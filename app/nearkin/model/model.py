@@ -1,6 +1,7 @@
 """The fitted whole: records in, answers and the records behind them out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from os import PathLike
 from typing import Any, overload
 
@@ -12,6 +13,7 @@ from nearkin.errors import RecordError, RecordWarning, SettingsError
 from nearkin.model.answers import Answers
 from nearkin.model.bounds import bounded, rule_out_nothing, widen_for_gaps
 from nearkin.model.cohort import Cohort
+from nearkin.model.drift import DriftMeter
 from nearkin.model.explanation import Explainer
 from nearkin.model.fitted import Fitted
 from nearkin.model.metrics import metrics_document
@@ -217,11 +219,25 @@ class Model:
         options = PredictOptions(coverage=coverage, extrapolate=extrapolate)
         return evaluate_model(self, table, by, options, **reading)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model's file, which holds its training records. It appears only when whole."""
+    def drift(self, table: DataFrame | str | PathLike[str], **reading: Any) -> dict[str, Any]:
+        """Compare new records with the training data, as `nearkin drift --json` does."""
+        from nearkin.api import model_drift
+
+        return model_drift(self, table, **reading)
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model's file, which holds its training records, as `nearkin train` does.
+
+        Any file that it replaces is kept. `force` lets a model that is no better than guessing
+        replace one that is.
+        """
         from nearkin.api import save_model
 
-        save_model(self, path)
+        save_model(self, path, force)
+
+    @cached_property
+    def drift_meter(self) -> DriftMeter:
+        return DriftMeter(self.fitted, self.name, self.version)
 
     @property
     def metrics(self) -> dict[str, Any]:

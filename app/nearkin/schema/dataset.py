@@ -1,5 +1,6 @@
 """Labelled records: what training takes, and what a kNN model is made of."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Provenance:
     trained: str = ""  # The date, once there is a model.
     left_out: dict[str, str] = field(default_factory=dict)  # By column name: why.
     grouped_by: str | None = None  # The column that told subjects apart.
+    id_column: str | None = None  # Format 1 kept the ids without it.
     notes: tuple[str, ...] = ()
 
 
@@ -40,9 +42,9 @@ class Dataset:
     target: Target
     outcomes: Floats  # Never NaN.
     ids: list[str] | None = None  # From --id. Rows that share one stay in one fold.
-    # Rows with one number are of one subject. Only training needs them, so no file holds them.
-    groups: Ints | None = None
-    held_out: HeldOutRows | None = None  # Nor these.
+    groups: Ints | None = None  # Rows with one number are of one subject, whom it does not name.
+    held_out: HeldOutRows | None = None  # Only training needs these, so no file holds them.
+    additions: Ints | None = None  # By row: which update added it, or 0. None before the first.
     row_numbers: list[int] | None = None  # Among the file's data rows, if any were skipped.
     provenance: Provenance = field(default_factory=Provenance)
 
@@ -58,8 +60,7 @@ class Dataset:
         """By row, a number that it shares with the rows of its id."""
         if self.ids is None:
             return None
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(each, len(numbers)) for each in self.ids])
+        return numbered(self.ids)
 
     def take(self, rows: Flags) -> "Dataset":
         return replace(
@@ -69,11 +70,23 @@ class Dataset:
             ids=self.ids and list(compress(self.ids, rows)),
             groups=None if self.groups is None else self.groups[rows],
             held_out=None,
-            row_numbers=None,
+            additions=None if self.additions is None else self.additions[rows],
+            row_numbers=self.numbers[rows].tolist(),
         )
+
+    @property
+    def numbers(self) -> Ints:
+        """By row: its number among the file's data rows, from 1. Added rows count on."""
+        return np.array(self.row_numbers) if self.row_numbers else np.arange(1, len(self) + 1)
 
     def id_of(self, row: int) -> str:
         """Its id, or else its number among the file's data rows, from 1."""
         if self.ids:
             return self.ids[row]
         return str(self.row_numbers[row] if self.row_numbers else row + 1)
+
+
+def numbered(keys: Iterable[Hashable]) -> Ints:
+    """Equal keys get one number, in the order of their first rows."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)

@@ -20,7 +20,7 @@ from nearkin.server.settings import Settings
 def create_app(settings: Settings, registry: Registry) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        watching = asyncio.create_task(registry.watch())
+        watching = asyncio.create_task(registry.watch(service.drift.tidy))
         yield
         watching.cancel()
 

@@ -6,6 +6,8 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
+REQUEST_ID = "nearkin.request_id"  # Its key in a request's scope.
+
 logger = logging.getLogger("nearkin")
 
 

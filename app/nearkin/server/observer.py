@@ -10,10 +10,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nearkin.server.errors import Refused, error_response
-from nearkin.server.logs import logger
+from nearkin.server.logs import REQUEST_ID, logger
 from nearkin.server.telemetry import Telemetry
 
-_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
+_GIVEN_ID = re.compile(rb"[\w.:-]{1,128}")
 _CLIENT_LEFT = 499
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _FAILURE = "The server failed. Its log has the details under this request's id."
@@ -34,7 +34,7 @@ class RequestObserver:
             await self._app(scope, receive, send)
             return
         started = time.perf_counter()
-        request_id = self._request_id(scope)
+        scope[REQUEST_ID] = request_id = self._request_id(scope)
         status = 0
 
         def send_with_id(message: Message) -> Awaitable[None]:
@@ -60,7 +60,7 @@ class RequestObserver:
 
     def _request_id(self, scope: Scope) -> bytes:
         for name, value in scope["headers"]:
-            if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
+            if name == b"x-request-id" and _GIVEN_ID.fullmatch(value):
                 return bytes(value)
         return b"%b-%x" % (self._id_prefix, next(self._id_numbers))
 

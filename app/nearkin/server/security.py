@@ -1,4 +1,4 @@
-"""Who may ask: the checks on the Host name and the API key."""
+"""Who may ask: the checks on the Host name and the keys."""
 
 import hmac
 import re
@@ -7,15 +7,12 @@ from functools import lru_cache
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from nearkin.server.access import PROBES, Access, access_needed
 from nearkin.server.errors import Refused, error_response
 from nearkin.server.settings import Settings
 
-HAS_KEY = "nearkin.has_key"  # In the scope: whether this request may see the models.
-PROBES = frozenset({"/health", "/v2/health/live", "/v2/health/ready"})
+ACCESS = "nearkin.access"  # In the scope: what this request may see.
 
-# These reveal nothing without the key, and a browser needs them to ask for it.
-_OPEN_PATHS = PROBES | {"/", "/docs", "/openapi.json", "/favicon.ico"}
-_OPEN_PREFIX = "/static/"
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _HOST = re.compile(rb"(?P<name>.*?)\.?(?::\d*)?")
 
@@ -23,12 +20,16 @@ Headers = dict[bytes, bytes]
 
 
 class AccessControl:
-    """Middleware that closes every path that is not listed as open, a new route's included."""
+    """Middleware, so that it also closes a new route, and a path that has none."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        secret = settings.api_key
-        self._key = None if secret is None else secret.get_secret_value().strip().encode()
+        secrets = {Access.FULL: settings.api_key, Access.PREDICT: settings.predict_key}
+        self._keys = {
+            access: secret.get_secret_value().strip().encode()
+            for access, secret in secrets.items()
+            if secret is not None
+        }
         self._hosts = _allowed_hosts(settings)
 
     def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
@@ -45,15 +46,27 @@ class AccessControl:
                 "This server does not answer to that Host name. Add it to NEARKIN_ALLOWED_HOSTS."
             )
             return Refused(400, message, loc=("header", "host"))
-        scope[HAS_KEY] = self._key is None or _has_key(headers, self._key)
-        if scope[HAS_KEY] or path in _OPEN_PATHS or path.startswith(_OPEN_PREFIX):
+        scope[ACCESS] = access = self._access(headers) if self._keys else Access.FULL
+        if access is Access.FULL or access >= access_needed(scope["method"], path):
             return None
+        if access is Access.PREDICT:
+            message = "This key may only predict, explain, and read schemas and scores."
+            return Refused(403, message, loc=("header", "authorization"))
         return Refused(
             401,
             "Send the API key as `Authorization: Bearer KEY` or `X-API-Key: KEY`.",
             loc=("header", "authorization"),
             headers={"WWW-Authenticate": "Bearer"},
         )
+
+    def _access(self, headers: Headers) -> Access:
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        bearer = token.strip() if scheme.lower() == b"bearer" else b""
+        offered = bearer, headers.get(b"x-api-key", b"")
+        for access, key in self._keys.items():
+            if any(given and hmac.compare_digest(given, key) for given in offered):
+                return access
+        return Access.NONE
 
 
 @lru_cache(16)
@@ -65,15 +78,8 @@ def _host_name(header: bytes) -> bytes | None:
 
 def _allowed_hosts(settings: Settings) -> set[bytes]:
     """Empty for any. Without a key, only this keeps DNS rebinding from a local server."""
-    is_open_locally = settings.is_loopback and settings.api_key is None
+    is_open_locally = settings.is_loopback and not settings.has_keys
     if "*" in settings.allowed_hosts or not (settings.allowed_hosts or is_open_locally):
         return set()
     names = (*_LOCAL_HOSTS, settings.host, *settings.allowed_hosts)
     return {name.lower().encode() for name in names}
-
-
-def _has_key(headers: Headers, key: bytes) -> bool:
-    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-    bearer = token.strip() if scheme.lower() == b"bearer" else b""
-    offered = bearer, headers.get(b"x-api-key", b"")
-    return any(given and hmac.compare_digest(given, key) for given in offered)

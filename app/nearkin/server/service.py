@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from nearkin.arrays import Ints
 from nearkin.model.answers import Answer, Answers
 from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.replies import Explained, Neighbourhood, RefusedRow
 from nearkin.schema.records import Records
+from nearkin.server.audit import AuditLog
 from nearkin.server.errors import Refused
+from nearkin.server.live_drift import LiveDrift
 from nearkin.server.runtime.admission import AdmissionControl
 from nearkin.server.runtime.micro_batcher import MicroBatcher
 from nearkin.server.runtime.registry import Registry
@@ -24,6 +27,8 @@ class Service:
         self.settings = settings
         self.registry = registry
         self.telemetry = Telemetry()
+        self.drift = LiveDrift(settings, registry)
+        self.audit = settings.audit_log and AuditLog(settings.audit_log, has_keys=settings.has_keys)
         self.admission = AdmissionControl(settings)
         self.predictions = MicroBatcher(self._predictions)
         self.neighbourhoods = MicroBatcher(self._neighbourhoods)
@@ -50,8 +55,13 @@ class Service:
     def most_neighbours(self, model: Model) -> int:
         return min(self.settings.max_neighbors, len(model.fitted.dataset))
 
-    def answer(self, model: Model, records: Records, options: PredictOptions) -> Answers:
+    def answer(
+        self, model: Model, records: Records, options: PredictOptions, counts: Ints | None = None
+    ) -> Answers:
+        """A request of several blocks counts them all in one slot of `drift`."""
         answers = model.answer(records, options)
+        counts = self.drift.slot(model) if counts is None else counts
+        model.drift_meter.count(records, answers, counts)
         self.telemetry.count_answers(model, answers)
         return answers
 

@@ -4,7 +4,14 @@ import ipaddress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nearkin.errors import SettingsError
@@ -29,8 +36,10 @@ class Settings(BaseSettings):
     default: str | None = None
     no_auth: bool = False
     access_log: bool = False
+    audit_log: Path | None = None
     open: bool = False
     api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
     allowed_hosts: Names = []
     cors_origins: Names = []
     max_body_bytes: int = Field(16 * 2**20, ge=1)
@@ -39,8 +48,22 @@ class Settings(BaseSettings):
     max_waiting_bytes: int = Field(64 * 2**20, ge=1)
     upload_seconds: float = Field(60, gt=0)
     reload_seconds: float = Field(1, gt=0)
+    drift_rows: int = Field(5000, ge=100)
+    drift_hours: float = Field(168, gt=0)
     drain_seconds: int = Field(1, ge=0)
     shutdown_seconds: int = Field(8, ge=0)
+
+    @field_validator("predict_key")
+    @classmethod
+    def _differs(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        full = info.data.get("api_key")
+        if key and full and key.get_secret_value().strip() == full.get_secret_value().strip():
+            raise ValueError("it must differ from NEARKIN_API_KEY")
+        return key
+
+    @property
+    def has_keys(self) -> bool:
+        return self.api_key is not None or self.predict_key is not None
 
     @property
     def is_loopback(self) -> bool:
@@ -51,7 +74,7 @@ class Settings(BaseSettings):
 
     @property
     def serves_private_models(self) -> bool:
-        return self.is_loopback or self.no_auth or self.api_key is not None
+        return self.is_loopback or self.no_auth or self.has_keys
 
 
 def load_settings(**options: Any) -> Settings:

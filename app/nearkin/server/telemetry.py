@@ -5,15 +5,31 @@ import os
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    Metric,
+    generate_latest,
+    multiprocess,
+)
+from prometheus_client.registry import Collector
 
 from nearkin.errors import Problem, RecordWarning
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+
+class _Collected(NamedTuple):
+    metrics: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.metrics
 
 
 class Telemetry:
@@ -69,13 +85,12 @@ class Telemetry:
         for (feature, code), count in causes.items():
             self._refusals.labels(model.name, feature, code).inc(count)
 
-    def exposition(self) -> bytes:
+    def exposition(self, more: Iterable[Metric]) -> bytes:
         """The counts of all workers, as Prometheus reads them."""
-        if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-            return generate_latest(self._registry)
-        of_all_workers = CollectorRegistry()
-        multiprocess.MultiProcessCollector(of_all_workers)  # type: ignore[no-untyped-call]
-        return generate_latest(of_all_workers)
+        counts: Collector = self._registry
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            counts = multiprocess.MultiProcessCollector(None)  # type: ignore[no-untyped-call]
+        return generate_latest(_Collected([*counts.collect(), *more]))
 
     def _counter(self, name: str, description: str, *labels: str) -> Counter:
         return Counter(f"nearkin_{name}", description, labels, registry=self._registry)

@@ -57,7 +57,7 @@ class Grid(NamedTuple):
             MetricCandidate(distance, strength)
             for distance in DISTANCES
             if distance in (config.distances or (*wanted, *compared))
-            for strength in (STRENGTHS if distance == "learned" else [0.0])
+            for strength in ((config.strengths or STRENGTHS) if distance == "learned" else [0.0])
         ]
         weightings = [each for each in WEIGHTINGS if each in (config.weightings or WEIGHTINGS)]
         steady_k = _steady_k(rows)
@@ -65,7 +65,7 @@ class Grid(NamedTuple):
         return cls(
             metrics=metrics,
             weightings=weightings,
-            reliances=RELIANCES if "learned" in wanted else (0.0,),
+            reliances=(config.reliances or RELIANCES) if "learned" in wanted else (0.0,),
             ks=np.array([k for k in ks if k <= largest_k] or ks[:1]),
             steady_k=steady_k,
             may_win=np.array([metric.distance in wanted for metric in metrics]),

@@ -19,6 +19,8 @@ class TrainingConfig:
     ks: tuple[int, ...] = ()
     distances: tuple[Distance, ...] = ()
     weightings: tuple[Weighting, ...] = ()
+    strengths: tuple[float, ...] = ()
+    reliances: tuple[float, ...] = ()
     scale: bool = True
     pca: int | None = None
     seed: int = 0

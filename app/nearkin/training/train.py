@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.errors import TrainingError
+from nearkin.evaluation.bins import PredictionCounts
 from nearkin.evaluation.scorer import Scorer
 from nearkin.evaluation.validation import Validation
 from nearkin.metric.encoder import Encoder
+from nearkin.model.bounds import bounded
 from nearkin.model.conformal import Calibration
 from nearkin.model.fitted import Fitted, TrainingSettings
 from nearkin.model.gaps.trials import calibrate_gaps, plan_trials, run_trials
@@ -42,6 +44,7 @@ class _Measured(NamedTuple):
 
     calibration: Calibration
     outlier_threshold: float
+    predicted: PredictionCounts
     validation: Validation
 
 
@@ -80,6 +83,8 @@ def train(
         seed=config.seed,
         strength=choice.metric.strength,
         positive=scorer.positive,
+        sensitivity=config.sensitivity and float(config.sensitivity),
+        cost=config.cost and float(config.cost),
     )
     fitted = Fitted(
         dataset=dataset,
@@ -89,6 +94,7 @@ def train(
         calibration=measured.calibration,
         outlier_threshold=measured.outlier_threshold,
         importance=feature_importance(encoder, rows),
+        predicted=measured.predicted,
         settings=settings,
         validation=measured.validation,
     )
@@ -125,7 +131,7 @@ def _measure(
     if config.wants_threshold and not folds:
         raise too_few_rows(config)
     if not folds:
-        return _Measured(calibration, math.inf, no_validation(rows))
+        return _Measured(calibration, math.inf, PredictionCounts([], []), no_validation(rows))
     candidates = np.sort(np.concatenate(folds))
     plan = plan_trials(encoder, candidates, rows.class_of_row, rows.feature_order, config.seed)
     held_out = answer_held_out(rows, selection, plan, workers, progress)
@@ -167,4 +173,10 @@ def _measure(
         scorer=scorer,
         config=config,
     )
-    return _Measured(calibration, outlier_threshold(held_out.chosen.outlier_scores), validation)
+    answers = bounded(held_out.chosen, calibration, calibration.thresholds(scorer.coverage))
+    return _Measured(
+        calibration=calibration,
+        outlier_threshold=outlier_threshold(held_out.chosen.outlier_scores),
+        predicted=PredictionCounts.of(answers, rows.classes),
+        validation=validation,
+    )

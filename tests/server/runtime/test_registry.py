@@ -153,7 +153,7 @@ def test_training_killed_while_saving_leaves_the_old_model_whole(tmp_path, versi
         tmp_path,
     )
     done = subprocess.run([sys.executable, "-c", DIES_WHILE_SAVING, "train", *options], timeout=180)
-    (draft,) = set(tmp_path.iterdir()) - {path}
+    (draft,) = tmp_path.glob(".*.part")
     assert (done.returncode, draft.stat().st_size > 0) == (-signal.SIGKILL, True)
     assert path.read_bytes() == content
     with serving(tmp_path) as server:

@@ -7,7 +7,7 @@ from nearkin.artifact import stored
 from nearkin.artifact.mapping.arrays import load_array, store_array
 from nearkin.schema.boolean import Boolean, Flag
 from nearkin.schema.categorical import Categorical
-from nearkin.schema.dataset import Dataset, Provenance
+from nearkin.schema.dataset import Dataset, Provenance, numbered
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.kind import Kind
 from nearkin.schema.notation import Separators
@@ -57,6 +57,8 @@ def store_dataset(dataset: Dataset) -> stored.Dataset:
         stored.Feature(name=each.name, kind=_store_kind(each.kind), description=each.description)
         for each in dataset.features
     ]
+    groups = dataset.groups
+    additions = dataset.additions
     return stored.Dataset(
         features=features,
         missing_tokens=dataset.schema.missing_tokens,
@@ -67,6 +69,9 @@ def store_dataset(dataset: Dataset) -> stored.Dataset:
         outcomes=store_array(dataset.outcomes),
         ids=dataset.ids,
         row_numbers=dataset.row_numbers,
+        # Numbered afresh, since the numbers that they had came from the subjects' names.
+        groups=None if groups is None else store_array(numbered(groups.tolist())),
+        additions=None if additions is None else store_array(additions),
     )
 
 
@@ -83,6 +88,8 @@ def load_dataset(dataset: stored.Dataset, provenance: stored.Provenance) -> Data
         outcomes=load_array(dataset.outcomes),
         ids=dataset.ids,
         row_numbers=dataset.row_numbers,
+        groups=load_array(dataset.groups) if dataset.groups else None,
+        additions=load_array(dataset.additions) if dataset.additions else None,
         provenance=_load_provenance(provenance),
     )
 
@@ -96,6 +103,7 @@ def store_provenance(dataset: Dataset) -> stored.Provenance:
         trained=provenance.trained,
         left_out=provenance.left_out,
         grouped_by=provenance.grouped_by,
+        id_column=provenance.id_column,
         notes=provenance.notes,
         writing=[*map(_store_writing, dataset.features), _store_writing(dataset.target)],
     )
@@ -109,5 +117,6 @@ def _load_provenance(provenance: stored.Provenance) -> Provenance:
         trained=provenance.trained,
         left_out=provenance.left_out,
         grouped_by=provenance.grouped_by,
+        id_column=provenance.id_column,
         notes=provenance.notes,
     )

@@ -11,6 +11,7 @@ from nearkin.artifact.mapping.dataset import (
     store_provenance,
 )
 from nearkin.artifact.mapping.encoder import load_encoder, store_encoder
+from nearkin.evaluation.bins import PredictionCounts
 from nearkin.evaluation.validation import ClassificationValidation, RegressionValidation, Validation
 from nearkin.model.fitted import Fitted, TrainingSettings
 from nearkin.model.voting import VotingRule
@@ -30,6 +31,7 @@ def to_stored(fitted: Fitted) -> stored.File:
         calibration=store_calibration(fitted.calibration),
         outlier_threshold=fitted.outlier_threshold,
         importance=store_array(fitted.importance),
+        predicted=stored.Predicted(*fitted.predicted),
         settings=msgspec.to_builtins(fitted.settings),
         validation=msgspec.to_builtins(fitted.validation),
     )
@@ -55,6 +57,7 @@ def from_stored(file: stored.File) -> Fitted:
         calibration=load_calibration(model.calibration),
         outlier_threshold=model.outlier_threshold,
         importance=load_array(model.importance),
+        predicted=PredictionCounts(model.predicted.counts, model.predicted.edges),
         settings=msgspec.convert(model.settings, TrainingSettings),
         validation=validation,
     )

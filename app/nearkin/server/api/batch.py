@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from fastapi import Response
 from msgspec import Raw, Struct
+from starlette.types import Scope
 
 from nearkin.errors import LimitError
 from nearkin.model.answers import Answers
@@ -18,6 +19,7 @@ from nearkin.schema.cells import Cell
 from nearkin.schema.json_text import check_rows
 from nearkin.schema.records import EXPLAINED_ROWS, Records
 from nearkin.server.api.lean import StructResponse, encode
+from nearkin.server.audit import audit_entries
 from nearkin.server.service import Service
 from nearkin.tables.formats.plain_csv import read_plain_csv
 from nearkin.tables.layout.chunk import Chunk
@@ -48,6 +50,7 @@ class BatchReply(Struct, Generic[Result]):
 class BatchRequest:
     """All that a batch's request says, but for its body."""
 
+    scope: Scope
     model: Model
     options: PredictOptions
     reads_csv: bool
@@ -64,12 +67,16 @@ def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Respon
     settings = service.settings
     max_reply = max(_REPLY_PER_BODY * settings.max_body_bytes, _LEAST_REPLY_LIMIT)
     parts = []
+    audited = []
+    counts = service.drift.slot(model)
     size = refused = 0
     with _read(request, body, settings.max_batch_rows) as (names, style, blocks):
         for records, given in blocks:
-            answers = service.answer(model, records, request.options)
+            answers = service.answer(model, records, request.options, counts)
             _shorten_problems(answers, explained_rows=max(0, EXPLAINED_ROWS - refused))
             refused += len(answers.problems)
+            if service.audit:
+                audited.append(audit_entries(answers.replies()))
             if request.writes_csv:
                 parts.append(result_lines(given, answers, style).encode())
             else:
@@ -81,6 +88,8 @@ def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Respon
                     "Send fewer rows at a time."
                 )
 
+    if service.audit:
+        service.audit.write(request.scope, model, audited)
     if not request.writes_csv:
         return StructResponse(BatchReply(list(map(Raw, parts)), model.name, model.version))
     # Always UTF-8, but with the mark that tells a spreadsheet so if the body was anything else.

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from fastapi import APIRouter, Request, Response
+from starlette.types import Scope
 
 from nearkin import __version__
 from nearkin.errors import RecordError, RecordWarning
@@ -29,6 +30,7 @@ from nearkin.server.api.inference_types import (
 from nearkin.server.api.lean import LeanRoute, StructResponse, encode
 from nearkin.server.api.options import read_options
 from nearkin.server.api.tensors import read_request
+from nearkin.server.audit import audit_entries
 from nearkin.server.errors import Refused
 from nearkin.server.service import Service, is_quick
 
@@ -86,7 +88,7 @@ async def infer(request: Request) -> Response:
     """Open Inference: predict."""
     service, model = service_and_model(request)
     header_length = request.headers.get("inference-header-content-length")
-    work = partial(_infer, service, model, header_length)
+    work = partial(_infer, service, model, request.scope, header_length)
 
     async def at_once(body: bytes) -> Response:
         return work(body)
@@ -113,7 +115,9 @@ def output_tensors(model: Model, rows: int) -> dict[str, TensorMetadata]:
     return {tensor.name: tensor for tensor in tensors}
 
 
-def _infer(service: Service, model: Model, header_length: str | None, body: bytes) -> Response:
+def _infer(
+    service: Service, model: Model, scope: Scope, header_length: str | None, body: bytes
+) -> Response:
     max_rows = service.settings.max_batch_rows
     request, records = read_request(body, header_length, model.schema, max_rows)
     options = _options(request)
@@ -126,6 +130,8 @@ def _infer(service: Service, model: Model, header_length: str | None, body: byte
             for problem in answers.problems[row]
         )
         raise RecordError(list(islice(problems, _PROBLEMS_SHOWN)))
+    if service.audit:
+        service.audit.write(scope, model, [audit_entries(answers.replies())])
     reply = InferReply(
         model_name=model.name,
         model_version=model.version,

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
+from nearkin.evaluation.drift import Drift
 from nearkin.model.card import ModelCard, ModelSummary, model_card, model_summary
 from nearkin.model.metrics import Metrics, metrics_document
+from nearkin.server.access import Access
 from nearkin.server.api.dependencies import ServedModel, TheService
+from nearkin.server.security import ACCESS
 
 router = APIRouter()
 
@@ -29,9 +32,9 @@ async def models(service: TheService) -> ModelList:
 
 
 @router.get("/models/{name}")
-def card(model: ServedModel) -> ModelCard:
+def card(request: Request, model: ServedModel) -> ModelCard:
     """The model card, with its features."""
-    return model_card(model)
+    return model_card(model, may_show_records=request.scope[ACCESS] is Access.FULL)
 
 
 @router.get("/models/{name}/metrics")
@@ -39,3 +42,10 @@ def card(model: ServedModel) -> ModelCard:
 async def metrics(model: ServedModel) -> Metrics:
     """Cross-validation and hold-out scores."""
     return metrics_document(model.fitted, model.name, model.version)
+
+
+@router.get("/models/{name}/drift")
+@router.get("/drift")
+def drift(service: TheService, model: ServedModel) -> Drift:
+    """Recent records and their predictions, against the training data."""
+    return service.drift.drift(model)

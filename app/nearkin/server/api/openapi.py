@@ -9,12 +9,13 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from nearkin.model.card import LIMITS_OF_USE
 from nearkin.model.model import Model
 from nearkin.model.replies import Refusal
+from nearkin.server.access import PROBES, Access, access_needed
 from nearkin.server.api.dependencies import TheService
 from nearkin.server.api.json_schemas import Components
 from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.operations import ModelOperations, Operation, json_content
 from nearkin.server.errors import InferenceError, is_inference_path
-from nearkin.server.security import HAS_KEY, PROBES
+from nearkin.server.security import ACCESS
 from nearkin.server.service import Service
 
 _NAMED_MODEL = "/models/{name}"
@@ -25,11 +26,12 @@ _ASK_FOR_KEY = "\n\n**Authorize with the API key to see each model's routes.**"
 _ERRORS = {
     400: "The Host name is not allowed.",
     401: "The API key is absent or wrong.",
+    403: "The key may only predict.",
     404: "The model is not being served.",
     408: "The body was too slow to arrive.",
     413: "The request is larger than a limit.",
     422: "A record or an option was refused.",
-    503: "The server is too busy, or has no model.",
+    503: "The server is too busy, has no model, or cannot write its audit log.",
 }
 _SECURITY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
@@ -43,23 +45,23 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/openapi.json")
 def openapi(request: Request, service: TheService) -> Response:
-    return StructResponse(build_document(request.app, service, request.scope[HAS_KEY]))
+    return StructResponse(build_document(request.app, service, request.scope[ACCESS]))
 
 
-def build_document(app: FastAPI, service: Service, with_models: bool) -> dict[str, Any]:
-    """Without the key, it names no model."""
+def build_document(app: FastAPI, service: Service, access: Access) -> dict[str, Any]:
+    """Without a key it names no model, and with one only the routes that it opens."""
     general = app.openapi()
-    builder = _PathBuilder(general["paths"], service)
-    if with_models:
+    builder = _PathBuilder(general["paths"], service, access)
+    if access:
         builder.add_models()
     builder.add_service()
 
     components = {"schemas": general["components"]["schemas"] | builder.components.schemas}
     security: list[dict[str, list[str]]] = []
-    if service.settings.api_key is not None:
+    if service.settings.has_keys:
         components["securitySchemes"] = _SECURITY_SCHEMES
         security = [{name: []} for name in _SECURITY_SCHEMES]
-    description = _DESCRIPTION if with_models else _DESCRIPTION + _ASK_FOR_KEY
+    description = _DESCRIPTION if access else _DESCRIPTION + _ASK_FOR_KEY
     return general | {
         "info": general["info"] | {"description": description},
         "paths": builder.paths,
@@ -69,11 +71,12 @@ def build_document(app: FastAPI, service: Service, with_models: bool) -> dict[st
 
 
 class _PathBuilder:
-    def __init__(self, patterns: Paths, service: Service) -> None:
+    def __init__(self, patterns: Paths, service: Service, access: Access) -> None:
         self.paths: Paths = {}
         self.components = Components()
         self._patterns = patterns
         self._service = service
+        self._access = access
         self._of_named_model = [path for path in patterns if _NAMED_MODEL in path]
         # These are the default model's, because they also exist under a model's name.
         self._of_default_model = [path for path in patterns if _NAMED_MODEL + path in patterns]
@@ -92,7 +95,7 @@ class _PathBuilder:
                     self._add(pattern, method, {"tags": ["Service"]} | operation)
 
     def _add_model(self, model: Model, patterns: list[str], tag: str) -> None:
-        describer = ModelOperations(model, self._service, self.components)
+        describer = ModelOperations(model, self._service, self.components, self._access)
         for pattern in patterns:
             path = pattern.replace("{name}", quote(model.name)).replace("{version}", model.version)
             for method, operation in self._patterns[pattern].items():
@@ -100,7 +103,10 @@ class _PathBuilder:
 
     def _add(self, path: str, method: str, operation: Operation) -> None:
         """A route's docstring becomes its summary."""
-        responses = operation["responses"] | self._errors(path, operation)
+        needed = access_needed(method.upper(), path)
+        if self._access and self._access < needed:
+            return
+        responses = operation["responses"] | self._errors(path, operation, needed)
         operation = operation | {"responses": responses}
         if parameters := operation.get("parameters"):  # Those now spelled out in the path are gone.
             operation["parameters"] = [
@@ -120,13 +126,15 @@ class _PathBuilder:
             operation["security"] = []
         operations[method] = operation
 
-    def _errors(self, path: str, operation: Operation) -> dict[str, Any]:
+    def _errors(self, path: str, operation: Operation, needed: Access) -> dict[str, Any]:
         if "requestBody" in operation:
-            statuses = list(_ERRORS)
+            statuses = [each for each in _ERRORS if each != 403]
         elif path in PROBES:
             statuses = [503]
         else:
             statuses = [400, 401, 404, 422] if operation.get("parameters") else [400, 401, 404]
+        if needed is Access.FULL:
+            statuses = sorted([*statuses, 403])
         error = self.components.of(InferenceError if is_inference_path(path) else Refusal)
         content = json_content(error)
         return {str(each): {"description": _ERRORS[each], "content": content} for each in statuses}

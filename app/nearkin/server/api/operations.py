@@ -17,6 +17,7 @@ from nearkin.model.replies import (
     Regression,
 )
 from nearkin.schema.kind import JsonSchema, JsonValue
+from nearkin.server.access import Access
 from nearkin.server.api.batch import BatchReply
 from nearkin.server.api.inference_types import InferReply
 from nearkin.server.api.json_schemas import (
@@ -37,11 +38,13 @@ Content = dict[str, Any]  # By media type.
 class ModelOperations:
     """What one model adds to each operation that FastAPI found."""
 
-    def __init__(self, model: Model, service: Service, components: Components) -> None:
+    def __init__(
+        self, model: Model, service: Service, components: Components, access: Access
+    ) -> None:
         self._model = model
         self._service = service
         self._components = components
-        self._examples = examples(model)
+        self._examples = examples(model, may_show_records=access is Access.FULL)
         self._answer_type = Classification if model.target.labels else Regression
 
     def describe(self, path: str) -> Operation:

@@ -21,7 +21,7 @@ from nearkin.model.model import Model
 from nearkin.report.projection import Projection, ProjectionMap
 from nearkin.server.api.dependencies import ServedModel, TheService
 from nearkin.server.errors import Refused
-from nearkin.server.security import HAS_KEY
+from nearkin.server.security import ACCESS
 from nearkin.web.assets import assets
 
 Made = TypeVar("Made")
@@ -85,7 +85,7 @@ _projections = _PerModel(Projection)
 
 @router.get("/")
 def page(request: Request, service: TheService) -> Response:
-    locked = not request.scope[HAS_KEY]
+    locked = not request.scope[ACCESS]
     return _page("page.html", locked=locked, max_neighbors=service.settings.max_neighbors)
 
 

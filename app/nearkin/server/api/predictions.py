@@ -15,6 +15,7 @@ from nearkin.server.api.batch import BatchRequest, answer_batch
 from nearkin.server.api.dependencies import service_and_model
 from nearkin.server.api.lean import LeanRoute, StructResponse
 from nearkin.server.api.options import query_options
+from nearkin.server.audit import audit_entries
 from nearkin.server.errors import Refused
 from nearkin.server.runtime.micro_batcher import MicroBatcher
 from nearkin.server.service import Service, is_quick
@@ -69,6 +70,7 @@ async def predict_batch(request: Request) -> Response:
     """Predict for many records, as JSON or CSV."""
     service, model = service_and_model(request)
     batch = BatchRequest(
+        scope=request.scope,
         model=model,
         options=query_options(request, PredictOptions),
         reads_csv=request.headers.get("content-type", "").lower().startswith(_TABLE_TYPES),
@@ -91,6 +93,8 @@ async def _answer_one(
     reply = await service.admission.run(request, alone, if_small=together)
     if isinstance(reply, RefusedRow):
         raise RecordError(reply.error.detail)
+    if service.audit:
+        service.audit.write(request.scope, model, [audit_entries([reply])])
     reply.model = model.name
     reply.version = model.version
     return StructResponse(reply)

@@ -7,6 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from nearkin.server.api.dependencies import TheService
+from nearkin.server.drift_metrics import drift_gauges
 
 router = APIRouter()
 
@@ -28,4 +29,6 @@ async def health(service: TheService) -> Health:
 @router.get("/metrics/prometheus", response_class=PlainTextResponse)
 def prometheus(service: TheService) -> PlainTextResponse:
     """Counters for Prometheus."""
-    return PlainTextResponse(service.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)
+    drifts = map(service.drift.drift, service.registry.models.values())
+    text = service.telemetry.exposition(drift_gauges(drifts))
+    return PlainTextResponse(text, media_type=CONTENT_TYPE_LATEST)

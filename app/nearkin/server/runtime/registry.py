@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 from nearkin.artifact import storage
@@ -18,19 +19,19 @@ Stamp = tuple[int, ...]  # Changes whenever a file does.
 
 
 class Registry:
-    """`spares` is a folder that workers share, with the last good copy of each file.
+    """`shared` is a folder that workers share, with the last good copy of each file.
 
     A new worker serves that copy if the file has since gone bad, as the older workers do.
     """
 
     def __init__(
-        self, settings: Settings, *, spares: Path | None = None, usual_default: str = "wisconsin"
+        self, settings: Settings, *, shared: Path | None = None, usual_default: str = "wisconsin"
     ) -> None:
         self.models: dict[str, Model] = {}  # Replaced whole, so requests need no lock.
         self.default: Model | None = None
         self.usual_default = usual_default  # A model that arrives later does not take its place.
         self._settings = settings
-        self._spares = spares
+        self.shared = shared
         self._stamps: dict[Path, Stamp] = {}
 
     def start(self) -> None:
@@ -44,11 +45,12 @@ class Registry:
                 + did_you_mean(wanted, self.models)
             )
 
-    async def watch(self) -> None:
+    async def watch(self, after_each_look: Callable[[], None]) -> None:
         while True:
             await asyncio.sleep(self._settings.reload_seconds)
             try:
                 await asyncio.to_thread(self.refresh)
+                after_each_look()
             except Exception:
                 logger.exception("Could not look for new models")
 
@@ -80,9 +82,9 @@ class Registry:
                     model = model or self._spare(path)
             if model:
                 models[path.stem] = model
-        if self._spares:
+        if self.shared:
             for path in self._stamps.keys() - stamps.keys():
-                (self._spares / path.name).unlink(missing_ok=True)
+                (self.shared / path.name).unlink(missing_ok=True)
         self._stamps = stamps
         self.models = models
         self.default = self._pick_default()
@@ -102,14 +104,14 @@ class Registry:
                 "something else guards the server."
             )
         _warm_up(model)
-        if self._spares:
-            with replacing(self._spares / path.name) as spare:
+        if self.shared:
+            with replacing(self.shared / path.name) as spare:
                 spare.write(content)
         return model
 
     def _spare(self, path: Path) -> Model | None:
-        if self._spares and (self._spares / path.name).exists():
-            return storage.load(self._spares / path.name)
+        if self.shared and (self.shared / path.name).exists():
+            return storage.load(self.shared / path.name)
         return None
 
     def _pick_default(self) -> Model | None:
@@ -142,5 +144,6 @@ def _warm_up(model: Model) -> None:
     """Compile or load the kernels now, so that no request waits for them."""
     values = model.fitted.dataset.values[[0, 0]]
     values[1, 0] = math.nan  # Gaps have kernels of their own.
-    model.answer(Records(values), PredictOptions())
+    answers = model.answer(Records(values), PredictOptions())
+    model.drift_meter.count(Records(values), answers, model.drift_meter.no_counts())
     model.neighbourhoods(Records(values), NeighbourOptions())

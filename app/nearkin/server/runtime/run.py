@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from nearkin.errors import SettingsError
+from nearkin.server.audit import AuditLog
 from nearkin.server.logs import LOG_CONFIG, logger
 from nearkin.server.runtime.registry import Registry
 from nearkin.server.runtime.supervisor import supervise
@@ -22,6 +23,8 @@ _LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 def run(settings: Settings) -> None:
     logging.config.dictConfig(LOG_CONFIG)
+    if settings.audit_log:
+        AuditLog(settings.audit_log, has_keys=settings.has_keys).check()
     if settings.workers == 1:
         registry = Registry(settings)
         registry.start()
@@ -31,7 +34,7 @@ def run(settings: Settings) -> None:
     # A fresh folder at each start, so that counters from an earlier run are never added in.
     with tempfile.TemporaryDirectory(prefix="nearkin-") as shared:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
-        registry = Registry(settings, spares=Path(shared))
+        registry = Registry(settings, shared=Path(shared))
         registry.start()  # Here, where a failure can still end the program with its cause.
         with _listen(settings, registry) as listener:
             work = partial(_work, settings, Path(shared), registry.usual_default)
@@ -41,7 +44,7 @@ def run(settings: Settings) -> None:
 
 def _work(settings: Settings, shared: Path, usual_default: str, listener: socket.socket) -> None:
     logging.config.dictConfig(LOG_CONFIG)
-    registry = Registry(settings, spares=shared, usual_default=usual_default)
+    registry = Registry(settings, shared=shared, usual_default=usual_default)
     registry.refresh()
     _serve(settings, registry, listener)
 
@@ -79,7 +82,7 @@ def _announce(settings: Settings, registry: Registry, port: int) -> None:
         "url": url,
         "host": settings.host,
         "models": list(registry.models),
-        "key": settings.api_key is not None,
+        "key": settings.has_keys,
     }
     message = f"Serving at {url}/ with the API described at {url}/docs"
     logger.info(message, extra={"fields": fields})

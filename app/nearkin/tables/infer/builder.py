@@ -68,6 +68,7 @@ class _Builder:
             feature, values[:, place] = self._reader.feature(column, at, self._labelled)
             features.append(feature)
         notes = *self._notes, *self._reader.notes.lines()
+        id_at = self._positions.id
         return Dataset(
             schema=Schema(tuple(features), self._table.missing_tokens),
             values=values,
@@ -77,7 +78,12 @@ class _Builder:
             groups=groups,
             held_out=self._held_out(roles),
             row_numbers=(np.flatnonzero(self._labelled) + 1).tolist() if skipped else None,
-            provenance=Provenance(left_out=by_name, grouped_by=grouped_by, notes=notes),
+            provenance=Provenance(
+                left_out=by_name,
+                grouped_by=grouped_by,
+                id_column=None if id_at is None else self._table.names[id_at],
+                notes=notes,
+            ),
         )
 
     def _held_out(self, roles: Roles) -> HeldOutRows | None:
@@ -124,7 +130,7 @@ class _Builder:
     def _reason_to_leave_out(self, at: int) -> str | None:
         positions = self._positions
         if at in positions.ignore:
-            return "given to --ignore"
+            return left_out.IGNORED
         if at == positions.holdout:
             return "given to --holdout"
         if at in (positions.target, positions.id):

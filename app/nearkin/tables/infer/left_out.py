@@ -14,6 +14,7 @@ from nearkin.tables.infer.mistakes import is_spoiled
 from nearkin.tables.infer.subjects import names_a_subject
 
 EMPTY = "empty"
+IGNORED = "given to --ignore"
 UNNAMED = "an index, or another column without a name"
 RUNNING_NUMBER = "a running number"
 DATES = "dates or times"

@@ -8,9 +8,9 @@ from nearkin.schema.categorical import Categorical
 from nearkin.tables.infer.kinds import Inferred, recoded
 
 MAX_CATEGORIES = 1000
+FEWEST_ROWS = 3  # Of a category that is not pooled.
 
 _POOLED_ABOVE = 50  # Categories.
-_FEWEST_ROWS = 3
 
 
 def pooled(inferred: Inferred) -> Inferred:
@@ -18,7 +18,7 @@ def pooled(inferred: Inferred) -> Inferred:
     if inferred.kind.levels <= _POOLED_ABOVE:
         return inferred
     sizes = np.bincount(inferred.values[~np.isnan(inferred.values)].astype(np.int64))
-    is_rare = sizes < _FEWEST_ROWS
+    is_rare = sizes < FEWEST_ROWS
     is_rare[np.argsort(-sizes, kind="stable")[MAX_CATEGORIES - 1 :]] = True
     if is_rare.sum() < 2:
         return inferred

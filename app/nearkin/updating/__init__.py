@@ -1,0 +1,1 @@
+"""Adding records to a model and erasing them, from its file alone."""

@@ -1,0 +1,110 @@
+"""A model's records with new ones after them."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from nearkin.arrays import Floats, Ints
+from nearkin.errors import counted, listing
+from nearkin.schema.categorical import UNSEEN, Categorical
+from nearkin.schema.cells import spelling_key
+from nearkin.schema.dataset import Dataset, numbered
+from nearkin.schema.notation import Notation
+from nearkin.tables.infer.subjects import group_numbers
+from nearkin.updating.categories import extended, with_codes_of
+from nearkin.updating.new_rows import NewRows
+from nearkin.updating.repeats import find_repeats
+from nearkin.updating.returning import with_returning_joined
+
+
+class Addition(NamedTuple):
+    """The records afterwards, how many are new, and what the user should know."""
+
+    dataset: Dataset
+    rows: int
+    notes: list[str]
+
+
+def add_rows(dataset: Dataset, new: NewRows, erased_ids: Collection[str]) -> Addition:
+    """Rows of `erased_ids` stay out, or a fresh export would bring an erased patient back."""
+    dataset, values = _with_new_categories(dataset, new)
+    erased = set(map(spelling_key, erased_ids))
+    is_erased = np.array([bool(each) and spelling_key(each) in erased for each in new.ids])
+    is_repeat = find_repeats(dataset, values, new.outcomes, new.ids) & ~is_erased
+    is_added = ~is_repeat & ~is_erased
+    notes = list(new.notes)
+    if is_repeat.any():
+        notes.append(f"Skipped {counted(int(is_repeat.sum()), 'row')} that the model already has.")
+    if is_erased.any():
+        notes.append(f"Skipped {counted(int(is_erased.sum()), 'row')} of an id to forget.")
+    if not is_added.any():
+        return Addition(dataset, 0, notes)
+
+    count = int(is_added.sum())
+    numbers = dataset.numbers.max() + 1 + np.arange(count)
+    new_ids = list(compress(new.ids, is_added))
+    if dataset.ids and (unnamed := new_ids.count("")):
+        notes.append(f"Gave {counted(unnamed, 'row')} without an id a name such as 'row 7'.")
+    if new.new_categories:
+        names = listing(dataset.schema.names[at] for at in sorted(new.new_categories))
+        notes.append(f"There are new categories in {names}.")
+    additions = np.zeros(len(dataset), np.int64) if dataset.additions is None else dataset.additions
+    provenance = replace(
+        dataset.provenance,
+        public=False,  # Whatever the model began with.
+        id_column=dataset.provenance.id_column or new.id_column,
+    )
+    joined = replace(
+        dataset,
+        values=np.concatenate([dataset.values, values[is_added]]),
+        outcomes=np.concatenate([dataset.outcomes, new.outcomes[is_added]]),
+        ids=dataset.ids and _joined_ids(dataset.ids, new_ids, numbers),
+        additions=np.append(additions, np.full(count, additions.max() + 1)),
+        row_numbers=np.append(dataset.numbers, numbers).tolist(),
+        provenance=provenance,
+    )
+    groups = _groups(dataset, joined, new.subject_column, new.subjects[is_added])
+    return Addition(replace(joined, groups=groups), count, notes)
+
+
+def _with_new_categories(dataset: Dataset, new: NewRows) -> tuple[Dataset, Floats]:
+    """And the new rows' values under its schema."""
+    if not new.new_categories:
+        return dataset, new.values
+    features = list(dataset.features)
+    old_values = dataset.values.copy()
+    new_values = new.values.copy()
+    for at, names in new.new_categories.items():
+        earlier = cast(Categorical, features[at].kind)
+        kind = extended(earlier, names, features[at].name)
+        features[at] = replace(features[at], kind=kind)
+        is_new = new_values[:, at] == UNSEEN
+        old_values[:, at] = with_codes_of(kind, earlier, old_values[:, at])
+        new_values[~is_new, at] = with_codes_of(kind, earlier, new_values[~is_new, at])
+        new_values[is_new, at] = kind.parse_column(names, Notation())
+    schema = replace(dataset.schema, features=tuple(features))
+    return replace(dataset, schema=schema, values=old_values), new_values
+
+
+def _joined_ids(old: list[str], new: list[str], numbers: Ints) -> list[str]:
+    taken = {*old, *new}
+    named = []
+    for given, number in zip(new, numbers.tolist(), strict=True):
+        name = given or f"row {number}"
+        while not given and name in taken:
+            name += "*"
+        named.append(name)
+    return old + named
+
+
+def _groups(old: Dataset, joined: Dataset, column: str | None, subjects: Floats) -> Ints | None:
+    by_id = joined.ids is not None and column in (None, joined.provenance.id_column)
+    if by_id or column is None:
+        groups = numbered(map(spelling_key, joined.ids or ()))
+    else:
+        old_groups = np.arange(len(old)) if old.groups is None else old.groups
+        groups = with_returning_joined(joined.values, old_groups, group_numbers(subjects))
+    return groups if len(np.unique(groups)) < len(groups) else None
