@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from nearkin.arrays import Floats, Ints
 
-_LEAST_SPREAD = 0.02  # Of a feature's whole spread, for one that never changes within a subject.
+_LEAST_SPREAD = 0.001  # Of a feature's whole spread, for one that never changes within a subject.
 _CLEARLY_NEARER = 0.8  # Than the next training subject: Lowe's ratio test (2004).
 _MOST_FEATURES = 12  # The steadiest tell subjects apart, and more would make the search slow.
 
