@@ -158,3 +158,58 @@ def test_a_model_of_format_1_is_brought_up_to_date_once(old, tmp_path):
     assert after.metrics["holdout"]["rows"] > before.metrics["holdout"]["rows"]
     assert "is unchanged" in run_cli("update", path).out
     assert nearkin.rollback(path).version == before.version
+
+
+def test_ids_that_arrive_later_name_the_rows_that_came_without(tmp_path):
+    path = saved(tmp_path, OLD, "grade", id="patient")
+    assert rows(nearkin.update(path, add=NEW.drop(columns="patient"))) == 400
+    assert nearkin.update(path, add=NEW).fitted.dataset.ids == list(TABLE["patient"])
+    assert rows(nearkin.update(path, forget="P00305")) == 399
+
+
+def test_an_erased_rows_number_is_never_given_again(tmp_path):
+    path = saved(tmp_path, OLD.drop(columns="patient"), "grade")
+    nearkin.update(path, forget="row 300")
+    assert nearkin.update(path, add=NEW).fitted.dataset.numbers[298:300].tolist() == [299, 301]
+    assert "No record has that id" in run_cli("update", path, "--forget", "row 300").err
+
+
+def test_an_id_of_a_kept_version_erases_nothing_from_a_model_without_ids(tmp_path):
+    saved(tmp_path, OLD, "grade", id="patient")
+    path = saved(tmp_path, OLD.drop(columns="patient"), "grade")
+    assert "trained without --id" in run_cli("update", path, "--forget", "P00017").err
+    assert list((tmp_path / "m.versions").glob("*.joblib"))
+
+
+def test_an_export_adds_nothing_after_a_pooled_row_was_erased(tmp_path):
+    towns = [f"town {row // 4 if row < 240 else row}" for row in range(300)]
+    table = OLD.assign(town=towns).sample(frac=1, random_state=0)
+    path = saved(tmp_path, table, "grade", id="patient", categorical=["town"])
+    before = nearkin.update(path, forget="P00299")
+    after = nearkin.update(path, add=table.drop(299))
+    assert (rows(after), after.version) == (299, before.version)
+
+
+def test_a_stored_row_stands_for_one_row_of_an_export_at_most(tmp_path):
+    cells = np.random.default_rng(0).choice(["a", "b", "c"], (340, 5))
+    table = pd.DataFrame(cells, columns=list("vwxyz"))
+    table["sick"] = (cells[:, :2] == "a").any(axis=1)
+    path = saved(tmp_path, table[:300], "sick")
+    assert rows(nearkin.update(path, add=table[1:])) in (339, 340)
+
+
+def test_a_format_1_model_takes_no_other_column_for_its_ids(tmp_path):
+    path = shutil.copy(ROOT / "tests" / "fixtures" / "format-1" / "mixed.joblib", tmp_path)
+    table = NEW.drop(columns="patient").assign(ward="W1")
+    with pytest.raises(ValueError, match="with --id"):
+        nearkin.update(path, add=table)
+
+
+def test_drift_gives_no_direction_to_an_unknown_stage_nor_a_verdict_without_answers(tmp_path):
+    table = OLD.assign(stage=["I", "II", "III"] * 100)
+    path = saved(tmp_path, table, "grade")
+    first, *_ = nearkin.load(path).drift(table.assign(stage="IV"))["features"]
+    assert (first["feature"], first["change"]) == ("stage", "more gaps")
+    table.assign(age=table["age"] * 1000).to_csv(tmp_path / "days.csv", index=False)
+    shown = run_cli("drift", path, tmp_path / "days.csv").out
+    assert "Drift in 'age'" in shown and "too few to judge" in shown and "hold-out" not in shown

@@ -47,6 +47,7 @@ class Dataset(Struct, kw_only=True):
     row_numbers: list[int] | None
     groups: Array | None
     additions: Array | None
+    highest_number: int = 0
 
 
 class Scaler(Struct, kw_only=True):

@@ -55,11 +55,12 @@ def drift(
     if as_json:
         print(json.dumps(msgspec.to_builtins(found), indent=2))
     else:
-        _show_drift(out, found)
+        _show_drift(out, found, answered=tally.rows - tally.refused)
 
 
-def _show_drift(out: "Terminal", found: "Drift") -> None:
+def _show_drift(out: "Terminal", found: "Drift", answered: int) -> None:
     from nearkin.errors import listing
+    from nearkin.evaluation.drift import FEWEST_ROWS
 
     rows = [
         (
@@ -74,6 +75,9 @@ def _show_drift(out: "Terminal", found: "Drift") -> None:
     out.table(("Feature", "Drift", "Score", "Gaps in training", "Gaps now"), rows)
     names = [each.feature for each in found.features if each.drifted]
     out.line(f"Drift in {listing(names)}." if names else "No feature has drifted.")
+    if answered < FEWEST_ROWS:
+        out.line(f"Fewer than {FEWEST_ROWS} rows were answered, too few to judge the predictions.")
+        return
     prediction = found.prediction
     verdict = f"have drifted ({prediction.change})" if prediction.drifted else "have not drifted"
     out.line(f"The predictions {verdict}, with a score of {prediction.score:.2f}.")

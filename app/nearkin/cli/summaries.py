@@ -79,7 +79,7 @@ def show_tally(out: Terminal, tally: Tally) -> None:
         out.line(f"Skipped {tally.without_target:,} without a target.")
     if tally.in_training:
         out.line(f"Skipped {tally.in_training:,} that the model was trained on.")
-    if tally.in_training == answered - tally.without_target:
+    if tally.in_training and tally.in_training == answered - tally.without_target:
         out.line("No new row is left, so these are the hold-out scores from training.")
 
 

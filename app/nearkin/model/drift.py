@@ -39,6 +39,8 @@ class DriftMeter:
             rows = np.arange(len(values))
             values = np.delete(values, list(records.problems), axis=0)
             predictions = take(predictions, np.delete(rows, list(answers.problems)))
+        if answers.warnings or answers.problems:
+            values = self._schema.unseen_as_gaps(values)  # Or an unknown stage would be the lowest.
         self._reference.bins.add(values, predictions, counts)
 
     def judge(self, counts: Ints) -> Drift:

@@ -46,6 +46,7 @@ class Dataset:
     held_out: HeldOutRows | None = None  # Only training needs these, so no file holds them.
     additions: Ints | None = None  # By row: which update added it, or 0. None before the first.
     row_numbers: list[int] | None = None  # Among the file's data rows, if any were skipped.
+    highest_number: int = 0  # That an erased row had. No later row may get it.
     provenance: Provenance = field(default_factory=Provenance)
 
     def __len__(self) -> int:
@@ -54,6 +55,13 @@ class Dataset:
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.schema.features
+
+    @property
+    def other_columns(self) -> list[str]:
+        """Those of the training table that are no features."""
+        about = self.provenance
+        names = about.id_column, about.grouped_by, *about.left_out, self.target.name
+        return list(filter(None, names))
 
     @property
     def id_groups(self) -> Ints | None:

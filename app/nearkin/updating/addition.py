@@ -7,16 +7,17 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from nearkin.arrays import Floats, Ints
+from nearkin.arrays import Flags, Floats, Ints
 from nearkin.errors import counted, listing
 from nearkin.schema.categorical import UNSEEN, Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
 from nearkin.schema.notation import Notation
 from nearkin.tables.infer.subjects import group_numbers
-from nearkin.updating.categories import extended, with_codes_of
+from nearkin.training.copies import joined_groups
+from nearkin.updating.categories import extended, with_codes_of, with_unseen_pooled
 from nearkin.updating.new_rows import NewRows
-from nearkin.updating.repeats import find_repeats
+from nearkin.updating.repeats import find_repeats, ids_for_unnamed
 from nearkin.updating.returning import with_returning_joined
 
 
@@ -25,31 +26,38 @@ class Addition(NamedTuple):
 
     dataset: Dataset
     rows: int
+    named: int  # Earlier rows that now have an id.
     notes: list[str]
 
 
 def add_rows(dataset: Dataset, new: NewRows, erased_ids: Collection[str]) -> Addition:
     """Rows of `erased_ids` stay out, or a fresh export would bring an erased patient back."""
-    dataset, values = _with_new_categories(dataset, new)
+    comparable = with_unseen_pooled(dataset.schema, new.values)
+    named = ids_for_unnamed(dataset, comparable, new.outcomes, new.ids)
+    dataset = _with_ids(dataset, named)
     erased = set(map(spelling_key, erased_ids))
     is_erased = np.array([bool(each) and spelling_key(each) in erased for each in new.ids])
-    is_repeat = find_repeats(dataset, values, new.outcomes, new.ids) & ~is_erased
+    is_repeat = find_repeats(dataset, comparable, new.outcomes, new.ids) & ~is_erased
     is_added = ~is_repeat & ~is_erased
     notes = list(new.notes)
     if is_repeat.any():
         notes.append(f"Skipped {counted(int(is_repeat.sum()), 'row')} that the model already has.")
+    if named:
+        notes.append(f"Stored the ids of {counted(len(named), 'row')} that had come without.")
     if is_erased.any():
         notes.append(f"Skipped {counted(int(is_erased.sum()), 'row')} of an id to forget.")
     if not is_added.any():
-        return Addition(dataset, 0, notes)
+        return Addition(dataset, 0, len(named), notes)
 
+    new_categories = _new_categories(new, is_added)
+    dataset, values = _with_new_categories(dataset, new.values[is_added], new_categories)
     count = int(is_added.sum())
-    numbers = dataset.numbers.max() + 1 + np.arange(count)
+    numbers = max(dataset.numbers.max(), dataset.highest_number) + 1 + np.arange(count)
     new_ids = list(compress(new.ids, is_added))
     if dataset.ids and (unnamed := new_ids.count("")):
         notes.append(f"Gave {counted(unnamed, 'row')} without an id a name such as 'row 7'.")
-    if new.new_categories:
-        names = listing(dataset.schema.names[at] for at in sorted(new.new_categories))
+    if new_categories:
+        names = listing(dataset.schema.names[at] for at in sorted(new_categories))
         notes.append(f"There are new categories in {names}.")
     additions = np.zeros(len(dataset), np.int64) if dataset.additions is None else dataset.additions
     provenance = replace(
@@ -59,7 +67,7 @@ def add_rows(dataset: Dataset, new: NewRows, erased_ids: Collection[str]) -> Add
     )
     joined = replace(
         dataset,
-        values=np.concatenate([dataset.values, values[is_added]]),
+        values=np.concatenate([dataset.values, values]),
         outcomes=np.concatenate([dataset.outcomes, new.outcomes[is_added]]),
         ids=dataset.ids and _joined_ids(dataset.ids, new_ids, numbers),
         additions=np.append(additions, np.full(count, additions.max() + 1)),
@@ -67,17 +75,37 @@ def add_rows(dataset: Dataset, new: NewRows, erased_ids: Collection[str]) -> Add
         provenance=provenance,
     )
     groups = _groups(dataset, joined, new.subject_column, new.subjects[is_added])
-    return Addition(replace(joined, groups=groups), count, notes)
+    return Addition(replace(joined, groups=groups), count, len(named), notes)
 
 
-def _with_new_categories(dataset: Dataset, new: NewRows) -> tuple[Dataset, Floats]:
+def _with_ids(dataset: Dataset, named: dict[int, str]) -> Dataset:
+    if not (named and dataset.ids):
+        return dataset
+    ids = [named.get(row, each) for row, each in enumerate(dataset.ids)]
+    groups = joined_groups(dataset.groups, numbered(map(spelling_key, ids)))
+    has_repeats = groups is not None and len(np.unique(groups)) < len(groups)
+    return replace(dataset, ids=ids, groups=groups if has_repeats else None)
+
+
+def _new_categories(new: NewRows, is_added: Flags) -> dict[int, list[str]]:
+    """Of the added rows alone."""
+    found = {
+        at: list(compress(names, is_added[new.values[:, at] == UNSEEN]))
+        for at, names in new.new_categories.items()
+    }
+    return {at: names for at, names in found.items() if names}
+
+
+def _with_new_categories(
+    dataset: Dataset, values: Floats, new_categories: dict[int, list[str]]
+) -> tuple[Dataset, Floats]:
     """And the new rows' values under its schema."""
-    if not new.new_categories:
-        return dataset, new.values
+    if not new_categories:
+        return dataset, values
     features = list(dataset.features)
     old_values = dataset.values.copy()
-    new_values = new.values.copy()
-    for at, names in new.new_categories.items():
+    new_values = values.copy()
+    for at, names in new_categories.items():
         earlier = cast(Categorical, features[at].kind)
         kind = extended(earlier, names, features[at].name)
         features[at] = replace(features[at], kind=kind)

@@ -8,8 +8,9 @@ import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.errors import TableError
-from nearkin.schema.categorical import Categorical
+from nearkin.schema.categorical import UNSEEN, Categorical
 from nearkin.schema.cells import spelling_key
+from nearkin.schema.records import Schema
 from nearkin.tables.infer.kinds import Inferred, recoded
 from nearkin.tables.infer.pooling import FEWEST_ROWS, MAX_CATEGORIES
 from nearkin.tables.records import common_spellings
@@ -37,11 +38,21 @@ def pruned(kind: Categorical, kept: Floats, erased: Floats) -> Categorical:
     names = tuple(compress(kind.categories, is_used))
     if not names:
         return Categorical(("(none)",))
-    # Which of the pooled names was theirs is not known.
-    pooled = () if len(kind.categories) - 1 in erased else kind.pooled
+    pooled = kind.pooled if is_used[-1] else ()
+    if pooled and len(kind.categories) - 1 in erased:
+        pooled = names[-1:]  # Which of the names was theirs is not known. It stays a pool.
     gone = set(map(spelling_key, compress(kind.categories, ~is_used)))
     aliases = tuple(pair for pair in kind.aliases if spelling_key(pair[1]) not in gone)
     return replace(kind, categories=names, pooled=pooled, aliases=aliases)
+
+
+def with_unseen_pooled(schema: Schema, values: Floats) -> Floats:
+    """As the model may hold these rows, if it has pooled their categories and lost the names."""
+    values = values.copy()
+    for column, feature in zip(values.T, schema.features, strict=True):
+        if isinstance(feature.kind, Categorical) and feature.kind.pooled:
+            column[column == UNSEEN] = len(feature.kind.categories) - 1
+    return values
 
 
 def with_codes_of(kind: Categorical, earlier: Categorical, codes: Floats) -> Floats:

@@ -39,7 +39,8 @@ def unknown_id(dataset: Dataset, position: int, count: int) -> TrainingError:
 
 
 def erase_rows(dataset: Dataset, is_erased: Flags) -> Dataset:
-    kept = dataset.take(~is_erased)
+    highest_number = int(dataset.numbers[is_erased].max(initial=dataset.highest_number))
+    kept = replace(dataset.take(~is_erased), highest_number=highest_number)
     if len(np.unique(kept.outcomes)) < 2:
         raise TrainingError(
             "That would leave one outcome or none, and so no model. Nothing was changed. "

@@ -155,7 +155,7 @@ def _id_column(table: Table, dataset: Dataset, given: str | None) -> str | None:
     known = [*dataset.schema.names, dataset.target.name, *dataset.provenance.left_out]
     taken = set(index.find_all(known).values())
     others = [each for at, each in enumerate(table.names) if each and at not in taken]
-    if name is None and len(others) == 1:
+    if name is None and len(others) == 1 and names_a_subject(others[0]):
         return others[0]
     if given or others:
         absent = f"The table has no column '{name}'. " if name else ""

@@ -1,5 +1,8 @@
 """Which of a file's rows a model already has."""
 
+import re
+from collections import defaultdict
+
 import numpy as np
 
 from nearkin.arrays import Flags, Floats
@@ -7,6 +10,8 @@ from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
 from nearkin.training.copies import record_hashes, training_records
 from nearkin.training.rows import Hashes, mix
+
+_UNNAMED = re.compile(r"row \d+\**")
 
 
 def find_repeats(dataset: Dataset, values: Floats, outcomes: Floats, ids: list[str]) -> Flags:
@@ -21,6 +26,28 @@ def find_repeats(dataset: Dataset, values: Floats, outcomes: Floats, ids: list[s
     if not has_id.all():
         is_repeat[~has_id] = _anonymous_repeats(dataset, new[~has_id], known)
     return is_repeat
+
+
+def ids_for_unnamed(
+    dataset: Dataset, values: Floats, outcomes: Floats, ids: list[str]
+) -> dict[int, str]:
+    """By row of the model that came without an id: the one that these rows now give it."""
+    is_unnamed = np.array([bool(_UNNAMED.fullmatch(each)) for each in dataset.ids or ()], bool)
+    if not is_unnamed.any():
+        return {}
+    has_id = np.array([bool(each) for each in ids])
+    rows = np.flatnonzero(has_id & ~find_repeats(dataset, values, outcomes, ids))
+    unnamed = dataset.take(is_unnamed)
+    known = record_hashes(unnamed.values, unnamed.outcomes)
+    new = record_hashes(values[rows], outcomes[rows])
+    waiting = defaultdict(list)
+    for row, key in zip(np.flatnonzero(is_unnamed).tolist(), known.tolist(), strict=True):
+        waiting[key].append(row)
+    found = {}
+    for at in np.flatnonzero(_anonymous_repeats(unnamed, new, known)):
+        if equal := waiting[int(new[at])]:
+            found[equal.pop(0)] = ids[rows[at]]
+    return found
 
 
 def _anonymous_repeats(dataset: Dataset, new: Hashes, known: Hashes) -> Flags:
@@ -40,7 +67,8 @@ def _anonymous_repeats(dataset: Dataset, new: Hashes, known: Hashes) -> Flags:
     left = np.flatnonzero(~is_repeat)
     classes = dataset.target.classes
     if len(left):
-        is_repeat[left] = training_records(new[left], dataset.values, dataset.outcomes, classes)
+        are_too_many = training_records(new[left], dataset.values, dataset.outcomes, classes)
+        is_repeat[left] = are_too_many & _matched(new[left], known)
     return is_repeat
 
 

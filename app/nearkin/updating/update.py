@@ -52,8 +52,8 @@ def update_model(
         fitted = current.fitted
         dataset = fitted.dataset
         notes: list[str] = []
-        added = 0
-        is_erased = _rows_to_erase(dataset, update.forget, versions)
+        added = named = 0
+        _check_ids(dataset, update.forget, versions)
         if update.add is not None:
             new = read_new_rows(
                 fitted,
@@ -62,13 +62,15 @@ def update_model(
                 id_column=update.id_column,
                 extrapolate=update.extrapolate,
             )
-            dataset, added, notes = add_rows(dataset, new, update.forget)
+            dataset, added, named, notes = add_rows(dataset, new, update.forget)
             notes.append(f"Added {counted(added, 'row')}.")
+        is_erased = _rows_of_any(dataset, update.forget)
         if update.forget:
             notes.append(f"Erased {counted(int(is_erased.sum()), 'row')}.")
-            dataset = erase_rows(dataset, np.pad(is_erased, (0, added)))
+            dataset = erase_rows(dataset, is_erased)
 
-        is_changed = added or is_erased.any() or current.format_version < FORMAT_VERSION
+        is_old = current.format_version < FORMAT_VERSION
+        is_changed = added or named or is_erased.any() or is_old
         refitted = refit(fitted, dataset, workers, progress) if is_changed else None
         # An erasure alone is owed to the patient, whatever it does to the scores.
         if refitted and not update.force and (added or not update.forget):
@@ -82,18 +84,21 @@ def update_model(
         return Updated(versions.replace(current, refitted, keep=not update.forget), notes)
 
 
-def _rows_to_erase(dataset: Dataset, ids: Sequence[str], versions: Versions) -> Flags:
-    """An id is also known if only a kept version has it."""
+def _check_ids(dataset: Dataset, ids: Sequence[str], versions: Versions) -> None:
+    """An id is also known if only a kept version has it, unless the row may be here unnamed."""
     found = rows_of(dataset, ids)
     absent = [at for at, rows in enumerate(found) if not rows.any()]
-    for kept in versions.opened_kept() if absent else ():
+    for kept in versions.opened_kept() if absent and dataset.ids else ():
         in_kept = rows_of(kept.fitted.dataset, ids)
         # Row numbers mean nothing from one training to the next.
         if kept.fitted.dataset.ids:
             absent = [at for at in absent if not in_kept[at].any()]
     if absent:
         raise unknown_id(dataset, absent[0], len(ids))
-    return reduce(np.logical_or, found, np.zeros(len(dataset), bool))
+
+
+def _rows_of_any(dataset: Dataset, ids: Sequence[str]) -> Flags:
+    return reduce(np.logical_or, rows_of(dataset, ids), np.zeros(len(dataset), bool))
 
 
 def _changes_of_method(earlier: Opened) -> list[str]:

@@ -72,6 +72,7 @@ def store_dataset(dataset: Dataset) -> stored.Dataset:
         # Numbered afresh, since the numbers that they had came from the subjects' names.
         groups=None if groups is None else store_array(numbered(groups.tolist())),
         additions=None if additions is None else store_array(additions),
+        highest_number=dataset.highest_number,
     )
 
 
@@ -90,6 +91,7 @@ def load_dataset(dataset: stored.Dataset, provenance: stored.Provenance) -> Data
         row_numbers=dataset.row_numbers,
         groups=load_array(dataset.groups) if dataset.groups else None,
         additions=load_array(dataset.additions) if dataset.additions else None,
+        highest_number=dataset.highest_number,
         provenance=_load_provenance(provenance),
     )
 
