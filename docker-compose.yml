@@ -23,7 +23,7 @@ x-nearkin: &nearkin
     NEARKIN_DEFAULT: ${NEARKIN_DEFAULT:-}
     NEARKIN_WORKERS: ${NEARKIN_WORKERS:-}
     # Inside the container the address is not loopback, so the Host check must be asked for.
-    NEARKIN_ALLOWED_HOSTS: ${NEARKIN_ALLOWED_HOSTS:-localhost}
+    NEARKIN_ALLOWED_HOSTS: ${NEARKIN_ALLOWED_HOSTS:-nearkin,replica-1,replica-2}
   volumes:
     - ${MODELS:-./models}:/models:ro
   stop_grace_period: 15s

@@ -21,6 +21,7 @@ import pandas as pd
 from nearkin.cli import main
 
 ROOT = Path(__file__).parents[1]
+CLIENTS_PYTHON = Path(os.environ.get("CLIENTS_PYTHON", ROOT / ".venv/clients/bin/python"))
 NEARKIN = [sys.executable, "-m", "nearkin"]
 
 

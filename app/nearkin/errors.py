@@ -46,6 +46,21 @@ class TableError(NearkinError):
     """A file, CSV body or data frame that cannot be read as a table."""
 
 
+class EncodingError(TableError):
+    """Bytes that are not text in the encoding that was tried."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause} For text in another encoding, name it, as in --encoding cp1252."
+
+
+class NotInstalledError(TableError):
+    """A table whose format needs an optional library."""
+
+
 class TrainingError(NearkinError):
     """Data or options that cannot make a model."""
 

@@ -1,13 +1,15 @@
-"""The shipped alert rules, with Prometheus's own tool."""
+"""The shipped alert rules, and scraping, with Prometheus's own programs."""
 
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 
+import httpx
 import pytest
 import yaml
 
-from support import ROOT
+from support import ROOT, free_port, serving, wait_until
 
 RULES = ROOT / "deploy" / "prometheus" / "alerts.yml"
 
@@ -56,3 +58,29 @@ def test_each_alert_fires_when_it_should(tmp_path, series, alert):
     case = {"interval": "1m", "input_series": inputs, "promql_expr_test": [check]}
     (tmp_path / "test.yml").write_text(yaml.dump({"rule_files": [str(RULES)], "tests": [case]}))
     promtool("test", "rules", tmp_path / "test.yml")
+
+
+def test_prometheus_scrapes_a_replica_by_address_and_sees_the_first_warnings(trained, tmp_path):
+    def value(query):
+        with suppress(httpx.TransportError, ValueError, IndexError):
+            reply = httpx.get(
+                f"http://{own}/api/v1/query", params={"query": query}, trust_env=False
+            )
+            return float(reply.json()["data"]["result"][0]["value"][1])
+
+    own = f"127.0.0.1:{free_port()}"
+    with serving(trained, "--host", "0.0.0.0", "--no-auth", allowed_hosts="kin.example") as server:
+        target = server.url.replace("http://127.0.0.1", "127.0.0.2")
+        job = {"job_name": "nearkin", "metrics_path": "/metrics/prometheus"}
+        job |= {"scrape_interval": "1s", "static_configs": [{"targets": [target]}]}
+        (tmp_path / "prometheus.yml").write_text(yaml.dump({"scrape_configs": [job]}))
+        options = "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=error"
+        command = ["prometheus", *options, f"--web.listen-address={own}"]
+        with subprocess.Popen(command, cwd=tmp_path) as prometheus:
+            try:
+                wait_until(lambda: value("up") == 1, 60)
+                gaps = [server.example("wisconsin") | {"mitoses": None}] * 500
+                server.client.post("/predict/batch", json=gaps).raise_for_status()
+                wait_until(lambda: (value("sum(increase(nearkin_warnings_total[5m]))") or 0) >= 500)
+            finally:
+                prometheus.terminate()

@@ -75,6 +75,9 @@ def test_without_the_key_openapi_offers_to_authorize_and_names_no_model(stranger
     [
         ("localhost:1", 200),
         ("LOCALHOST.", 200),
+        ("10.1.2.3:8000", 200),
+        ("[fd00::7]:8000", 200),
+        ("10.1.2.3.example", 400),
         ("[::1]:80", 200),
         ("evil.example", 400),
         ("localhost.example", 400),

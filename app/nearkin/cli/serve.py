@@ -9,6 +9,9 @@ from typer import Option
 ModelsDir = Annotated[Path | None, Option(help="The folder of model files. Default: ./models.")]
 Host = Annotated[str | None, Option(help="The address to listen on. Default: 127.0.0.1.")]
 Port = Annotated[int | None, Option(help="Default: 8000.")]
+RootPath = Annotated[
+    str | None, Option(metavar="PATH", help="The prefix under which a proxy serves it.")
+]
 Workers = Annotated[int | None, Option(help="Server processes. Default: 1.")]
 Default = Annotated[str | None, Option(metavar="NAME", help="The model behind /predict.")]
 NoAuth = Annotated[
@@ -25,6 +28,7 @@ def serve(
     models_dir: ModelsDir = None,
     host: Host = None,
     port: Port = None,
+    root_path: RootPath = None,
     workers: Workers = None,
     default: Default = None,
     no_auth: NoAuth = False,
@@ -44,6 +48,7 @@ def serve(
         models_dir=models_dir,
         host=host,
         port=port,
+        root_path=root_path,
         workers=workers,
         default=default,
         no_auth=no_auth or None,

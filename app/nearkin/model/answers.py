@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
+from typing import Self
+
+import numpy as np
 
 from nearkin.arrays import Floats
 from nearkin.errors import Problem, RecordWarning
 from nearkin.evaluation.scores import Predictions
 from nearkin.model.replies import Classification, Refusal, RefusedRow, Regression
+from nearkin.schema.records import Records
 
 Answer = Classification | Regression
 
@@ -22,6 +26,15 @@ class Answers:
     problems: dict[int, list[Problem]]
     values: Floats  # As they were answered.
     reasons: list[str] | None = None  # For a table's column, if it was asked for.
+
+    @classmethod
+    def refusing(cls, records: Records, labels: tuple[str, ...] | None) -> Self:
+        """For records of which none could be read, without the cost of answering stand-ins."""
+        rows = len(records)
+        votes = np.zeros((rows, len(labels) if labels else 1))
+        bounds = np.zeros(votes.shape, bool) if labels else np.zeros((rows, 2))
+        predictions = Predictions(votes, np.zeros(rows, np.int64), bounds)
+        return cls(labels, predictions, {}, records.problems, records.values)
 
     def __len__(self) -> int:
         return len(self.predictions.votes)

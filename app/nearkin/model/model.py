@@ -63,7 +63,7 @@ class Model:
         self.schema = dataset.schema
         self.features = dataset.schema.features
         self.target = dataset.target
-        self.parser = RecordParser(dataset.schema)
+        self.parser = RecordParser(dataset.schema, ignored=dataset.other_columns)
         self._validator = RangeValidator(self.schema, fitted.ranges, fitted.encoder.telling_gaps)
         self._thresholds = fitted.calibration.thresholds(fitted.calibration.coverage)
         self._predictor = Predictor(
@@ -247,6 +247,8 @@ class Model:
 
     def answer(self, records: Records, options: PredictOptions) -> Answers:
         """`predict` for records that are already parsed, as every interface calls it."""
+        if records.problems and len(records.problems) == len(records):
+            return Answers.refusing(records, self.target.labels)
         calibration = self.fitted.calibration
         thresholds = self._thresholds
         if options.coverage is not None:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -34,6 +35,12 @@ class Part(NamedTuple):
     is_typed: bool  # Whether the typed decoder could read them.
 
 
+class RepeatingObject(dict[str, Any]):
+    """A JSON object that has a key more than once. It holds the last value of each."""
+
+    repeated: list[str]
+
+
 def check_rows(rows: int, max_rows: int) -> None:
     if rows > max_rows:
         raise LimitError(
@@ -44,7 +51,7 @@ def check_rows(rows: int, max_rows: int) -> None:
 def array_parts(
     body: bytes,
     between: re.Pattern[bytes],
-    decoder: msgspec.json.Decoder[Any] | None,
+    decode_typed: Callable[[bytes], list[Any]] | None,
     shape: Shape,
 ) -> Iterator[Part]:
     """A JSON array's items, a part at a time.
@@ -54,9 +61,9 @@ def array_parts(
     """
 
     def decode(part: bytes) -> Part:
-        if decoder:
+        if decode_typed:
             with suppress(*DECODE_ERRORS):
-                return Part(decoder.decode(part), True)
+                return Part(decode_typed(part), True)
         return Part(load_json(part, shape), False)
 
     done = 0
@@ -82,7 +89,9 @@ def load_json(body: bytes, shape: Shape) -> Any:
     _check_items(body, shape)
     try:
         # Hooks written in Python let other threads run during a long parse.
-        return json.loads(body, object_hook=_same, parse_int=_integer, parse_float=_fraction)
+        return json.loads(
+            body, object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction
+        )
     except json.JSONDecodeError as error:
         message = f"The body is not JSON: {error.msg} at line {error.lineno}, column {error.colno}."
     except (UnicodeError, RecursionError):
@@ -109,8 +118,14 @@ def _count(body: bytes, character: int) -> int:
     return sum(body.count(character, start, start + _PART_BYTES) for start in starts)
 
 
-def _same(found: dict[str, Any]) -> dict[str, Any]:
-    return found
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) == len(pairs):
+        return found
+    repeating = RepeatingObject(found)
+    counts = Counter(key for key, _ in pairs)
+    repeating.repeated = [key for key, count in counts.items() if count > 1]
+    return repeating
 
 
 def _integer(digits: str) -> float:

@@ -1,10 +1,13 @@
 """Matching the names that people type to the columns of a table or data frame."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from bisect import bisect
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 
-from nearkin.errors import TableError, shorten
+from nearkin.errors import TableError, did_you_mean, shorten
+
+_COMPARED = 32  # The names around a misspelt one, in each of two alphabetical orders.
 
 
 def name_key(name: str) -> str:
@@ -46,6 +49,31 @@ class NameIndex:
             if column == name or column not in wanted:
                 found[name] = position
         return found
+
+
+class SimilarNames:
+    """Suggestions for a misspelt name, at a cost that does not grow with the number of names."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+
+    def hint(self, name: str, taken: Container[str]) -> str:
+        """A sentence to append. It names one that is not `taken`, if any is left."""
+        near: dict[str, None] = {}
+        for key, ordered in self._orders:
+            at = bisect(ordered, key(shorten(name)), key=key)
+            start = max(0, min(at - _COMPARED // 2, len(ordered) - _COMPARED))
+            near |= dict.fromkeys(ordered[start : start + _COMPARED])
+        return did_you_mean(name, [each for each in near if each not in taken] or near)
+
+    @cached_property
+    def _orders(self) -> list[tuple[Callable[[str], str], list[str]]]:
+        """A slip near the start leaves a name beside its original when both are read backwards."""
+        return [(key, sorted(self._names, key=key)) for key in (name_key, _backwards)]
+
+
+def _backwards(name: str) -> str:
+    return name_key(name)[::-1]
 
 
 def _positions(names: Iterable[str]) -> dict[str, list[int]]:

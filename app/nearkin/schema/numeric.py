@@ -27,7 +27,7 @@ from nearkin.schema.notation import MISSING_MARKERS, Notation, is_ambiguous, is_
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 AMBIGUOUS = (
     "is ambiguous: the mark before its last three digits could separate decimals or thousands. "
-    "Write it without a thousands separator, or give the command line's --decimal the mark that "
+    "Write it without a thousands separator, or set the option `decimal` to the mark that "
     "separates decimals"
 )
 

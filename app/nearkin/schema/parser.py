@@ -9,78 +9,98 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from nearkin.errors import Problem, RecordError, did_you_mean, shorten
+from nearkin.errors import Problem, RecordError, shorten
 from nearkin.schema.cells import UNREADABLE, Cell, as_cell
-from nearkin.schema.json_text import DECODE_ERRORS, Shape, array_parts, check_rows, load_json
+from nearkin.schema.json_text import (
+    DECODE_ERRORS,
+    RepeatingObject,
+    Shape,
+    array_parts,
+    check_rows,
+    load_json,
+)
 from nearkin.schema.kind import Kind
-from nearkin.schema.records import EXPLAINED_ROWS, Records, Schema
+from nearkin.schema.names import SimilarNames
+from nearkin.schema.notation import is_number
+from nearkin.schema.records import BLOCK_CELLS, EXPLAINED_ROWS, Records, Schema
+from nearkin.schema.typed_json import TypedDecoder
 
 _MOST_PROBLEMS = 50  # For one record.
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*,(?=\s*\{)")
-_NO_FIELD_NAME = re.compile(r'["\\\x00-\x1f]')  # msgspec cannot name a field with these.
 
 
 class RecordParser:
-    """A record has a key for each feature, with a value of its kind's `json_type`."""
+    """A record has a key for each feature, with a value of its kind's `json_type`.
 
-    def __init__(self, schema: Schema) -> None:
+    It may also have keys that are `ignored`, such as the training table's id.
+    """
+
+    def __init__(self, schema: Schema, ignored: Iterable[str] = ()) -> None:
         self._schema = schema
-        self._kinds = {feature.name: feature.kind for feature in schema.features}
+        self._kinds = schema.kinds
+        self.ignored = [key for key in dict.fromkeys(ignored) if key not in self._kinds]
+        self._known_keys = {*self._kinds, *self.ignored}
+        self._similar = SimilarNames(schema.names)
         self._row_type = _row_type(kind.json_type for kind in self._kinds.values())
-        self._record_decoder = self._array_decoder = None
-        if not any(map(_NO_FIELD_NAME.search, self._kinds)):
-            record_type = _record_type(self._kinds)
-            self._record_decoder = msgspec.json.Decoder(record_type)
-            self._array_decoder = msgspec.json.Decoder(list[record_type])  # type: ignore[valid-type]
+        self._typed = None
+        if all(map(TypedDecoder.can_name, self._kinds)):
+            ignored = list(filter(TypedDecoder.can_name, self.ignored))
+            self._typed = TypedDecoder(self._kinds, ignored)
 
     def parse_json(self, bodies: Sequence[bytes]) -> Records:
         """Each body is one record."""
-        if self._record_decoder:
+        if self._typed:
             try:
-                rows = [astuple(self._record_decoder.decode(body)) for body in bodies]
-                return Records(self._schema.parse_rows(rows))
+                return Records(self._schema.parse_rows(self._typed.records(bodies)))
             except DECODE_ERRORS:
                 pass  # The slower way says what is wrong.
         return Records.concatenate(list(map(self._parse_leniently, bodies)))
 
     def _parse_leniently(self, body: bytes) -> Records:
         try:
-            return self.parse([load_json(body, Shape(1, len(self._kinds)))])
+            return self.parse([load_json(body, Shape(1, len(self._known_keys)))])
         except RecordError as error:
-            return Records(np.full((1, len(self._kinds)), np.nan), {0: error.problems})
+            return Records.refused({0: error.problems}, len(self._kinds))
 
-    def parse_json_array(self, body: bytes, max_rows: int) -> Records:
-        shape = Shape(max_rows, len(self._kinds))
+    def parse_json_array(self, body: bytes, max_rows: int) -> list[Records]:
+        """In consecutive parts, so that rows which hold no record take no room."""
+        shape = Shape(max_rows, len(self._known_keys))
+        decode_typed = self._typed.array if self._typed else None
+        step = max(1, BLOCK_CELLS // len(self._kinds))
         parts = []
         rows = refused = 0
-        for items, is_typed in array_parts(body, _BETWEEN_OBJECTS, self._array_decoder, shape):
+        for items, is_typed in array_parts(body, _BETWEEN_OBJECTS, decode_typed, shape):
             rows += len(items)
             check_rows(rows, max_rows)
             if is_typed:
-                parts.append(Records(self._schema.parse_rows(list(map(astuple, items)))))
-            else:
-                parts.append(self.parse(items, EXPLAINED_ROWS - refused))
+                parts.append(Records(self._schema.parse_rows(items)))
+                continue
+            for start in range(0, len(items), step):
+                parts.append(self.parse(items[start : start + step], EXPLAINED_ROWS - refused))
                 refused += len(parts[-1].problems)
-        return Records.concatenate(parts)
+        return parts
 
     def parse(self, records: Iterable[Any], explained_rows: int = EXPLAINED_ROWS) -> Records:
         """Bad rows after the first `explained_rows` get only their first problem."""
         rows = []
         problems: dict[int, list[Problem]] = {}
-        blank = [None] * len(self._kinds)
         for at, record in enumerate(records):
-            row = self._typed_row(record)
-            if row is None:
+            rows.append(self._typed_row(record))
+            if rows[-1] is None:
                 explain = len(problems) < explained_rows
                 found = self._problems(record, suggest=explain)
                 problems[at] = list(islice(found, _MOST_PROBLEMS if explain else 1))
-            rows.append(row or blank)
-        return Records(self._schema.parse_rows(rows), problems)
+        if problems and len(problems) == len(rows):
+            return Records.refused(problems, len(self._kinds))
+        blank = [None] * len(self._kinds)
+        return Records(self._schema.parse_rows([row or blank for row in rows]), problems)
 
     def _typed_row(self, record: Any) -> Sequence[Any] | None:
-        if not isinstance(record, Mapping) or record.keys() != self._kinds.keys():
+        if not isinstance(record, Mapping) or isinstance(record, RepeatingObject):
+            return None
+        if not self._kinds.keys() <= record.keys() <= self._known_keys:
             return None
         values = [_builtin(record[name]) for name in self._kinds]
         try:
@@ -94,10 +114,12 @@ class RecordParser:
             message = "A record must be an object with a value for each feature."
             yield Problem((), message, "dict_type")
             return
-        absent = [name for name in self._kinds if name not in record]
-        unknown = (str(key) for key in record if key not in self._kinds)
+        for key in record.repeated if isinstance(record, RepeatingObject) else ():
+            message = "This key is given more than once. Send one value for it."
+            yield Problem((shorten(key),), message, "repeated_key")
+        unknown = (str(key) for key in record if key not in self._known_keys)
         for key in islice(unknown, _MOST_PROBLEMS // 2):
-            hint = did_you_mean(key, absent or self._kinds) if suggest else ""
+            hint = self._similar.hint(key, taken=record) if suggest else ""
             message = f"The model has no such feature.{hint}"
             yield Problem((shorten(key),), message, "extra_forbidden")
         for name, kind in self._kinds.items():
@@ -105,7 +127,14 @@ class RecordParser:
                 message = f"{name} is absent. Send null if it was not measured."
                 yield Problem((name,), message, "missing")
             elif _usual_json(record[name], kind) is UNREADABLE:
-                yield kind.wrong_type(name)
+                yield _wrong_type(name, record[name], kind)
+
+
+def _wrong_type(name: str, value: Any, kind: Kind) -> Problem:
+    problem = kind.wrong_type(name)
+    if isinstance(value, str) and is_number(value):
+        return replace(problem, msg=f"{name} is text. Send it as a number, without the quotes.")
+    return problem
 
 
 def json_cells(values: list[Any], kind: Kind, *, may_be_text: bool) -> list[Cell]:
@@ -144,13 +173,6 @@ def _row_type(json_types: Iterable[Any]) -> Any:
     """A struct, because msgspec works out any other type afresh at each conversion."""
     fields = [(f"f{at}", json_type) for at, json_type in enumerate(json_types)]
     return msgspec.defstruct("Row", fields, array_like=True, gc=False)
-
-
-def _record_type(kinds: Mapping[str, Kind]) -> Any:
-    """The same types by name, which reads a well-formed body in a single pass."""
-    names = {f"f{at}": name for at, name in enumerate(kinds)}
-    fields = [(field, kinds[name].json_type) for field, name in names.items()]
-    return msgspec.defstruct("Record", fields, rename=names, forbid_unknown_fields=True, gc=False)
 
 
 def _builtin(value: Any) -> Any:

@@ -19,6 +19,8 @@ from nearkin.schema.notation import Notation
 # A reply names every problem of this many bad rows, and only the first problem of later ones.
 EXPLAINED_ROWS = 20
 
+BLOCK_CELLS = 100_000  # Of a large batch, this many are worked on at a time.
+
 Column = Floats | Sequence[Cell]  # In an array, NaN means not measured.
 
 
@@ -31,6 +33,11 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @staticmethod
+    def refused(problems: dict[int, list[Problem]], width: int) -> "Records":
+        """Rows that all have problems. Their values take no memory."""
+        return Records(np.broadcast_to(np.nan, (len(problems), width)), problems)
 
     def block(self, start: int, stop: int) -> "Records":
         inside = {row - start: each for row, each in self.problems.items() if start <= row < stop}
@@ -57,6 +64,10 @@ class Schema:
     @cached_property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        return {feature.name: feature.kind for feature in self.features}
 
     @cached_property
     def levels(self) -> Ints:

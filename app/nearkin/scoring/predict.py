@@ -9,19 +9,16 @@ from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.schema.cells import Cell
-from nearkin.schema.feature import Feature
-from nearkin.schema.notation import Notation
 from nearkin.scoring.job import Job, Tally, record_reader, reported
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import open_table
 from nearkin.tables.records import RecordReader
-from nearkin.tables.write.numbers import with_numbers
+from nearkin.tables.sheet_cells import cell_renderer
 from nearkin.tables.write.results import (
     TextStyle,
     reasons_text,
-    result_cells,
     result_header,
     result_lines,
     result_names,
@@ -60,25 +57,11 @@ def _write_text(job: Job, table: Table, tally: Tally, output: IO[bytes], suffix:
 def _write_workbook(job: Job, table: Table, tally: Tally, output: IO[bytes]) -> None:
     from nearkin.tables.write.workbook import WorkbookWriter
 
-    style = TextStyle.like(table, job.model.schema, job.model.target)
-    render: Render[list[Sequence[Cell]]] = result_cells
-    if not table.source.is_grid:
-        features = record_reader(table, job.model).columns
-        render = partial(_typed_cells, features=features, decimal=style.decimal)
+    render = cell_renderer(table, job.model.fitted)
     writer = WorkbookWriter(output, result_names(table.headings, job.model.target, job.explains))
     for columns in _results(job, table, tally, render):
         writer.add(columns)
     writer.close()
-
-
-def _typed_cells(
-    given: Sequence[Sequence[Cell]],
-    answers: Answers,
-    features: dict[int, tuple[Feature, Notation]],
-    decimal: str,
-) -> list[Sequence[Cell]]:
-    typed = [with_numbers(cells, features.get(at), decimal) for at, cells in enumerate(given)]
-    return result_cells(typed, answers)
 
 
 def _results(job: Job, table: Table, tally: Tally, render: Render[Result]) -> Iterator[Result]:

@@ -11,6 +11,7 @@ from nearkin import __version__
 from nearkin.server.api import inference, models, openapi, pages, predictions, status
 from nearkin.server.errors import EXCEPTION_HANDLERS
 from nearkin.server.observer import RequestObserver
+from nearkin.server.prefix import PathPrefix
 from nearkin.server.runtime.registry import Registry
 from nearkin.server.security import AccessControl
 from nearkin.server.service import Service
@@ -20,7 +21,7 @@ from nearkin.server.settings import Settings
 def create_app(settings: Settings, registry: Registry) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        watching = asyncio.create_task(registry.watch(service.drift.tidy))
+        watching = asyncio.create_task(registry.watch(service.tidy))
         yield
         watching.cancel()
 
@@ -29,6 +30,7 @@ def create_app(settings: Settings, registry: Registry) -> FastAPI:
         version=__version__,
         lifespan=lifespan,
         exception_handlers=EXCEPTION_HANDLERS,
+        redirect_slashes=False,  # Behind a TLS proxy, the record would be sent again in the clear.
         openapi_url=None,  # Ours follows the models that are being served.
         # FastAPI's own telemetry would record query strings and exception messages.
         telemetry={"tracing": False, "metrics": False, "logs": False},
@@ -36,7 +38,9 @@ def create_app(settings: Settings, registry: Registry) -> FastAPI:
     app.state.service = service = Service(settings, registry)
 
     # First and not nested in a router, so that a prediction is matched at once.
-    app.router.routes += [*predictions.router.routes, *inference.lean_router.routes]
+    lean_routes = [*predictions.router.routes, *inference.lean_router.routes]
+    app.router.routes += lean_routes
+    service.telemetry.expect_requests(getattr(route, "path", "") for route in lean_routes)
     for module in models, inference, status, pages, openapi:
         app.include_router(module.router)
 
@@ -52,4 +56,6 @@ def create_app(settings: Settings, registry: Registry) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["X-Request-ID", "X-Model", "X-Model-Version", "Retry-After"],
         )
+    if settings.root_path:
+        app.add_middleware(PathPrefix, settings.root_path)
     return app

@@ -10,11 +10,23 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.utils import is_body_allowed_for_status_code
 from starlette.exceptions import HTTPException
 
-from nearkin.errors import LimitError, NearkinError, Problem, RecordError, describe, shorten
+from nearkin.errors import (
+    EncodingError,
+    LimitError,
+    NearkinError,
+    NotInstalledError,
+    Problem,
+    RecordError,
+    describe,
+    shorten,
+)
 from nearkin.model.replies import Refusal
 
 _PROBLEM_TYPES = {status.value: status.name.lower() for status in HTTPStatus}
 _PROBLEM_TYPES |= {413: "too_large", 422: "invalid_value"}
+_NAME_CHARSET = (
+    "For text in another encoding, name it, as in Content-Type: text/csv; charset=windows-1252."
+)
 
 Error = NearkinError | HTTPException | RequestValidationError
 
@@ -67,7 +79,11 @@ def _status_and_problems(error: Error) -> tuple[int, list[Problem]]:
         return 422, [problem.under("body") for problem in error.problems]
     if isinstance(error, LimitError):
         return 413, [Problem(("body",), str(error), _PROBLEM_TYPES[413])]
-    return 422, [Problem(("body",), str(error), "unreadable_table")]
+    if isinstance(error, NotInstalledError):
+        message = "This server was installed without the reader for that format. Send CSV or xlsx."
+        return 415, [Problem(("body",), message, _PROBLEM_TYPES[415])]
+    message = f"{error.cause} {_NAME_CHARSET}" if isinstance(error, EncodingError) else str(error)
+    return 422, [Problem(("body",), message, "unreadable_table")]
 
 
 def _without_input(found: Mapping[str, Any]) -> Problem:

@@ -15,6 +15,7 @@ from nearkin.arrays import Ints
 from nearkin.evaluation.drift import Drift
 from nearkin.model.model import Model
 from nearkin.server.runtime.registry import Registry
+from nearkin.server.runtime.shared_folder import mapped_copy
 from nearkin.server.settings import Settings
 
 _SLOTS = 10  # Full ones in a window. One more is being filled.
@@ -34,13 +35,9 @@ class _Ring:
         self.share()
 
     def share(self) -> None:
-        """Again, if the folder was cleaned. On a full disk, this worker counts by itself."""
-        if self.path is None or self.path.exists():
-            return
-        with suppress(OSError):
-            self.path.parent.mkdir(mode=0o700, exist_ok=True)
-            self.slots.tofile(self.path)
-            self.slots = np.asarray(np.memmap(self.path, np.int64, shape=self.slots.shape))
+        """Again, if the folder was cleaned."""
+        if self.path and not self.path.exists():
+            self.slots = mapped_copy(self.slots, self.path)
             self._counts = self.slots[self._at, 1:]
 
     def counts(self) -> Ints:

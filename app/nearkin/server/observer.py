@@ -11,7 +11,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nearkin.server.errors import Refused, error_response
 from nearkin.server.logs import REQUEST_ID, logger
-from nearkin.server.telemetry import Telemetry
+from nearkin.server.telemetry import NO_ROUTE, Telemetry
+
+HEADERS = "nearkin.headers"  # In the scope: by lower-case name, quicker to ask than `Headers`.
 
 _GIVEN_ID = re.compile(rb"[\w.:-]{1,128}")
 _CLIENT_LEFT = 499
@@ -34,7 +36,8 @@ class RequestObserver:
             await self._app(scope, receive, send)
             return
         started = time.perf_counter()
-        scope[REQUEST_ID] = request_id = self._request_id(scope)
+        scope[HEADERS] = headers = dict(scope["headers"])
+        scope[REQUEST_ID] = request_id = self._request_id(headers.get(b"x-request-id"))
         status = 0
 
         def send_with_id(message: Message) -> Awaitable[None]:
@@ -58,15 +61,14 @@ class RequestObserver:
                 await response(scope, receive, send_with_id)
         self._record(scope, status, time.perf_counter() - started, request_id)
 
-    def _request_id(self, scope: Scope) -> bytes:
-        for name, value in scope["headers"]:
-            if name == b"x-request-id" and _GIVEN_ID.fullmatch(value):
-                return bytes(value)
+    def _request_id(self, given: bytes | None) -> bytes:
+        if given and _GIVEN_ID.fullmatch(given):
+            return given
         return b"%b-%x" % (self._id_prefix, next(self._id_numbers))
 
     def _record(self, scope: Scope, status: int, seconds: float, request_id: bytes) -> None:
         # The route's pattern, never the path or the query, which may hold anything.
-        route = getattr(scope.get("route"), "path", "other")
+        route = getattr(scope.get("route"), "path", NO_ROUTE)
         self._telemetry.count_request(route, status, seconds)
         if self._access_log:
             fields = {

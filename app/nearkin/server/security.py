@@ -1,19 +1,20 @@
 """Who may ask: the checks on the Host name and the keys."""
 
 import hmac
+import ipaddress
 import re
 from collections.abc import Awaitable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nearkin.server.access import PROBES, Access, access_needed
 from nearkin.server.errors import Refused, error_response
+from nearkin.server.observer import HEADERS
 from nearkin.server.settings import Settings
 
 ACCESS = "nearkin.access"  # In the scope: what this request may see.
 
-_LOCAL_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _HOST = re.compile(rb"(?P<name>.*?)\.?(?::\d*)?")
 
 Headers = dict[bytes, bytes]
@@ -31,6 +32,7 @@ class AccessControl:
             if secret is not None
         }
         self._hosts = _allowed_hosts(settings)
+        self._answers_to = lru_cache(16)(partial(_is_allowed, self._hosts))
 
     def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -39,9 +41,8 @@ class AccessControl:
 
     def _refusal(self, scope: Scope) -> Refused | None:
         path = scope["path"]
-        headers = dict(scope["headers"])
-        checks_host = self._hosts and path not in PROBES
-        if checks_host and _host_name(headers.get(b"host", b"")) not in self._hosts:
+        headers = scope[HEADERS]
+        if self._hosts and not self._answers_to(headers.get(b"host", b"")) and path not in PROBES:
             message = (
                 "This server does not answer to that Host name. Add it to NEARKIN_ALLOWED_HOSTS."
             )
@@ -69,11 +70,15 @@ class AccessControl:
         return Access.NONE
 
 
-@lru_cache(16)
-def _host_name(header: bytes) -> bytes | None:
-    """Without its port."""
+def _is_allowed(names: set[bytes], header: bytes) -> bool:
+    """An address always is, as when Prometheus scrapes a replica. Only a name can be rebound."""
     host = _HOST.fullmatch(header.lower())
-    return host["name"] if host else None
+    name = host["name"] if host else b""
+    try:
+        ipaddress.ip_address(name.strip(b"[]").decode())
+    except ValueError:
+        return name in names
+    return True
 
 
 def _allowed_hosts(settings: Settings) -> set[bytes]:
@@ -81,5 +86,5 @@ def _allowed_hosts(settings: Settings) -> set[bytes]:
     is_open_locally = settings.is_loopback and not settings.has_keys
     if "*" in settings.allowed_hosts or not (settings.allowed_hosts or is_open_locally):
         return set()
-    names = (*_LOCAL_HOSTS, settings.host, *settings.allowed_hosts)
+    names = ("localhost", settings.host, *settings.allowed_hosts)
     return {name.lower().encode() for name in names}

@@ -26,9 +26,11 @@ class Service:
     def __init__(self, settings: Settings, registry: Registry) -> None:
         self.settings = settings
         self.registry = registry
-        self.telemetry = Telemetry()
+        self.telemetry = Telemetry(registry.shared)
         self.drift = LiveDrift(settings, registry)
-        self.audit = settings.audit_log and AuditLog(settings.audit_log, has_keys=settings.has_keys)
+        self.audit: AuditLog | None = None
+        if settings.audit_log:
+            self.audit = AuditLog(settings.audit_log, has_keys=settings.has_keys)
         self.admission = AdmissionControl(settings)
         self.predictions = MicroBatcher(self._predictions)
         self.neighbourhoods = MicroBatcher(self._neighbourhoods)
@@ -47,6 +49,11 @@ class Service:
             message = f"That version is not being served. The current one is {model.version}."
             raise Refused(404, message)
         return model
+
+    def tidy(self) -> None:
+        """Forget the models that are gone, and mend the shared folder if it was cleaned."""
+        self.drift.tidy()
+        self.telemetry.counters.share()
 
     def check_ready(self) -> None:
         if not self.registry.models:

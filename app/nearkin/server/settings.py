@@ -1,10 +1,12 @@
 """The server's settings. Each is also a NEARKIN_* environment variable."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     SecretStr,
@@ -21,6 +23,13 @@ def _split(given: Any) -> Any:
     return given.replace(",", " ").split() if isinstance(given, str) else given
 
 
+def _with_one_slash(prefix: str) -> str:
+    """`api/nearkin/` is `/api/nearkin`."""
+    if not re.fullmatch(r"[\w./~-]*", prefix, re.ASCII):
+        raise ValueError("it must be a path, such as /nearkin")
+    return "".join(f"/{part}" for part in prefix.split("/") if part)
+
+
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
@@ -32,6 +41,7 @@ class Settings(BaseSettings):
     models_dir: Path = Path("models")
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
+    root_path: Annotated[str, AfterValidator(_with_one_slash)] = ""
     workers: int = Field(1, ge=1)
     default: str | None = None
     no_auth: bool = False
@@ -47,6 +57,7 @@ class Settings(BaseSettings):
     max_neighbors: int = Field(1000, ge=1)
     max_waiting_bytes: int = Field(64 * 2**20, ge=1)
     upload_seconds: float = Field(60, gt=0)
+    keep_alive_seconds: int = Field(75, ge=1)
     reload_seconds: float = Field(1, gt=0)
     drift_rows: int = Field(5000, ge=100)
     drift_hours: float = Field(168, gt=0)

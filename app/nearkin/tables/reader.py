@@ -1,4 +1,4 @@
-"""The one way in for tables: a file or a CSV body, whatever its format."""
+"""The one way in for tables: a file or a request's body, whatever its format."""
 
 import io
 import sys
@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal
 
 from nearkin.errors import SettingsError, TableError
 from nearkin.schema.frames import DataFrame
-from nearkin.tables.formats import arff, parquet, statistical
+from nearkin.tables.formats import arff, packed_size, parquet, statistical
 from nearkin.tables.formats.archive import ZIP, unpacked
 from nearkin.tables.formats.frame import open_frame
 from nearkin.tables.formats.source import Source
@@ -21,7 +21,7 @@ from nearkin.tables.layout.table import Table
 
 STANDARD_INPUT = Path("-")
 
-_WORKBOOK_SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
+_WORKBOOK_SIGNATURES = (ZIP, packed_size.OLD_WORKBOOK)
 _START_BYTES = 100_000  # An ARFF file may begin with long comments.
 
 
@@ -45,11 +45,13 @@ class ReadOptions:
 def open_table(
     origin: Path | bytes | DataFrame, options: ReadOptions, expected: Expected
 ) -> Iterator[Table]:
-    """Open a file, whose content tells its format, a CSV body given as bytes, or a data frame."""
+    """Open a file, whose content tells its format, a body given as bytes, or a data frame."""
     with ExitStack() as stack:
         source = None
         if isinstance(origin, bytes):
             file: BinaryIO = io.BytesIO(origin)
+            if origin.startswith(packed_size.SIGNATURES):
+                source = _open_by_signature(file, None, options, expected)
         elif not isinstance(origin, Path):
             source = open_frame(origin)
         else:
@@ -68,7 +70,7 @@ def open_table(
 
 
 def _open_by_signature(
-    file: BinaryIO, path: Path, options: ReadOptions, expected: Expected
+    file: BinaryIO, path: Path | None, options: ReadOptions, expected: Expected
 ) -> Source | None:
     """None for delimited text, which has no signature."""
     start = file.read(_START_BYTES)

@@ -52,6 +52,16 @@ async def ask(url, model, records):
             read[f"triton {layout} {binary=}"] = {
                 name: reply.as_numpy(name).tolist() for name in names
             }
+            for coding in "gzip", "deflate":
+                reply = first.infer(
+                    model,
+                    inputs(triton.InferInput, arrays, binary),
+                    request_compression_algorithm=coding,
+                    response_compression_algorithm=coding,
+                )
+                read[f"triton {layout} {binary=} {coding}"] = {
+                    name: reply.as_numpy(name).tolist() for name in names
+                }
             request = kserve.InferRequest(model, inputs(kserve.InferInput, arrays, binary), "r")
             reply = await second.infer(url, request, model)
             read[f"kserve {layout} {binary=}"] = {

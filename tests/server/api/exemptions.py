@@ -28,10 +28,9 @@ def _only_extrapolated(response):
 
 
 def _is_not_a_table(case, response):
-    """To JSON Schema, CSV is any string."""
-    return (
-        case.media_type == "text/csv" and response.json()["detail"][0]["type"] == "unreadable_table"
-    )
+    """To JSON Schema, a table in any format is any string."""
+    is_table = case.media_type != "application/json"
+    return is_table and response.json()["detail"][0]["type"] == "unreadable_table"
 
 
 def _tensors_are_not_records(case, response):

@@ -1,17 +1,14 @@
 import json
-import os
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from support import CLIENTS_PYTHON
 
 INFER = "/v2/models/wisconsin/infer"
-CLIENTS_PYTHON = Path(
-    os.environ.get("CLIENTS_PYTHON", ROOT / ".venv" / "clients" / "bin" / "python")
-)
 
 
 def tensor(data, shape=(1, 9), datatype="FP64", name="anything"):
@@ -101,9 +98,37 @@ def test_parameters_and_chosen_outputs(server):
     native = server.client.post(
         "/models/costs/predict", params=request["parameters"], json=record
     ).json()
+    assert native["interval"] == [0, None]
     assert outputs(server.client.post("/v2/models/costs/infer", json=request)) == {
-        "interval": native["interval"]
+        "interval": [0, sys.float_info.max]
     }
+
+
+def test_a_misspelt_parameter_is_refused_and_the_protocols_own_are_not(server):
+    def post(**parameters):
+        request = {"inputs": [tensor([1] * 9)], "parameters": parameters}
+        return server.client.post(INFER, json=request)
+
+    assert "Did you mean 'coverage'?" in post(coverge=0.5).json()["error"]
+    assert outputs(post(binary_data_output=True, priority=1, coverage=None)) == outputs(post())
+
+
+@pytest.mark.parametrize(
+    ("model", "output", "column"),
+    [("mixed", "predict_proba", "predict_proba_high"), ("costs", "interval", "interval_low")],
+)
+def test_a_data_frames_request_gets_a_tensor_for_each_column(server, model, output, column):
+    record = server.example(model)
+    records = [record, record | {"age": 80}, record | {"age": 25}]
+    inputs = [
+        tensor([str(each[name]) for each in records], [3, 1], "BYTES", name) for name in record
+    ]
+    path = f"/v2/models/{model}/infer"
+    usual = outputs(server.client.post(path, json={"inputs": inputs}))[output]
+    request = {"inputs": inputs, "parameters": {"content_type": "pd"}}
+    columns = outputs(server.client.post(path, json=request))
+    assert set(map(len, columns.values())) == {3}
+    assert columns[column] == usual[:: len(usual) // 3]
 
 
 @pytest.mark.parametrize(
@@ -204,6 +229,6 @@ def test_tritonclient_and_kserve_read_the_answers_of_predict(server, model):
     )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
-    assert len(result["read"]) == (20 if model == "wdbc" else 12)
+    assert len(result["read"]) == (40 if model == "wdbc" else 24)
     assert result["read"] == dict.fromkeys(result["read"], expected)
     assert "one tensor per feature" in result["error"]

@@ -228,13 +228,13 @@ def test_a_request_id_is_made_or_kept(server):
 
 def test_every_openapi_example_works_and_gives_its_label(server):
     labelled = []
-    for path, operations in server.client.get("/openapi.json").json()["paths"].items():
-        for kind, media in (
-            operations.get("post", {}).get("requestBody", {}).get("content", {}).items()
-        ):
-            for label, example in media.get(
-                "examples", {"": {"value": media.get("example")}}
-            ).items():
+    for pattern, operations in server.client.get("/openapi.json").json()["paths"].items():
+        post = operations.get("post", {})
+        in_path = [each for each in post.get("parameters", []) if each["in"] == "path"]
+        path = pattern.format(version=in_path[0]["example"]) if in_path else pattern
+        for kind, media in post.get("requestBody", {}).get("content", {}).items():
+            lone = {"": {"value": media["example"]}} if "example" in media else {}
+            for label, example in media.get("examples", lone).items():
                 body = example["value"] if kind == "text/csv" else json.dumps(example["value"])
                 reply = server.client.post(path, content=body, headers={"Content-Type": kind})
                 assert (reply.status_code, '"error"' in reply.text) == (200, False), path
@@ -247,7 +247,8 @@ def test_every_openapi_example_works_and_gives_its_label(server):
 def test_openapi_describes_each_feature(server):
     record = server.client.get("/openapi.json").json()["components"]["schemas"]["Record_wisconsin"]
     assert len(record["required"]) == 9
-    for feature in record["properties"].values():
+    assert record["properties"].keys() - record["required"] == {"id", "class"}
+    for feature in map(record["properties"].get, record["required"]):
         assert (feature["type"], feature["minimum"], feature["maximum"]) == (
             ["number", "null"],
             1,

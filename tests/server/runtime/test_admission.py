@@ -1,11 +1,14 @@
 import json
-from contextlib import suppress
+import resource
+import time
+from contextlib import ExitStack, suppress
 
+import httpx
 import psutil
 import pytest
 
 from server.traffic import begin_upload, connect, counted, read_reply
-from support import serving, wait_until
+from support import NEARKIN, serving, wait_until
 
 MEGABYTE = 2**20
 
@@ -89,8 +92,18 @@ def test_the_neighbour_limit(small, benign):
 
 
 def test_large_work_is_turned_away_while_too_much_waits_and_single_records_are_not(small, benign):
-    with begin_upload(small.url, "/predict/batch", MEGABYTE) as waiting:
-        busy = small.client.post("/predict/batch", json=[benign])
+    with begin_upload(
+        small.url, "/predict/batch", MEGABYTE, b"[]".ljust(MEGABYTE - 1000)
+    ) as waiting:
+
+        def is_busy():
+            waiting.sendall(b" ")  # Or it would give way as stalled.
+            replies.append(small.client.post("/predict/batch", json=[benign]))
+            return replies[-1].status_code == 503
+
+        replies = []
+        wait_until(is_busy)
+        busy = replies[-1]
         assert (busy.status_code, busy.headers["retry-after"]) == (503, "1")
         assert busy.json()["detail"][0]["type"] == "service_unavailable"
         assert small.client.get("/health").status_code == 200
@@ -99,13 +112,48 @@ def test_large_work_is_turned_away_while_too_much_waits_and_single_records_are_n
             assert small.client.post("/predict", json=benign).status_code == 200
             in_pieces.sendall(body[10:])
             assert read_reply(in_pieces)[0] == 200
-        waiting.sendall(b"[]".ljust(MEGABYTE))
+        waiting.sendall(b" " * (1000 - len(replies)))
         assert read_reply(waiting)[0] == 200
     assert small.client.post("/predict/batch", json=[benign]).status_code == 200
 
 
+def test_uploads_that_declare_much_and_send_little_keep_nobody_waiting(server, benign):
+    with ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(begin_upload(server.url, "/predict/batch", 16 * MEGABYTE, b"["))
+        assert server.client.post("/predict/batch", json=[benign]).status_code == 200
+
+
+def test_an_upload_that_stalls_near_its_end_gives_way(small, benign):
+    with begin_upload(small.url, "/predict/batch", MEGABYTE, b" " * (MEGABYTE - 1)) as stalled:
+        time.sleep(1.5)
+        assert small.client.post("/predict/batch", json=[benign]).status_code == 200
+        assert read_reply(stalled)[0] == 408
+
+
+@pytest.mark.parametrize("limit", ["-Sn 1024", "-n 1024"], ids=["soft", "hard"])
+def test_thousands_of_idle_connections_keep_nobody_out(trained, benign, limit):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 10_000), most))
+    command = ["sh", "-c", f'ulimit {limit}; exec "$@"', "sh", *NEARKIN]
+    with serving(trained, command=command) as server, ExitStack() as stack:
+        for number in range(3000):
+            stack.enter_context(connect(server.url))
+            if number % 500 == 499:
+                reply = httpx.post(f"{server.url}/predict", json=benign, trust_env=False)
+                assert reply.status_code == 200
+
+
+def test_an_idle_connection_is_kept_as_long_as_the_setting_says(trained):
+    with serving(trained, keep_alive_seconds=1) as server, connect(server.url) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\n\r\n")
+        assert read_reply(connection)[0] == 200
+        connection.settimeout(20)
+        assert connection.recv(100) == b""
+
+
 def test_an_abandoned_upload_gives_its_room_back(small, benign):
-    begin_upload(small.url, "/predict/batch", MEGABYTE, b"[").close()
+    begin_upload(small.url, "/predict/batch", MEGABYTE, b" " * (MEGABYTE - 1)).close()
     wait_until(lambda: counted(small, "nearkin_requests_total", status="499") == 1)
     assert small.client.post("/predict/batch", json=[benign]).status_code == 200
 

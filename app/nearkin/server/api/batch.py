@@ -1,41 +1,41 @@
-"""A batch from JSON or CSV to JSON or CSV, a block at a time."""
+"""Answering a batch, a block at a time, as JSON, CSV or a workbook."""
 
 import codecs
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
 from urllib.parse import quote
 
 from fastapi import Response
 from msgspec import Raw, Struct
-from starlette.types import Scope
 
 from nearkin.errors import LimitError
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
-from nearkin.model.options import PredictOptions
 from nearkin.schema.cells import Cell
-from nearkin.schema.json_text import check_rows
-from nearkin.schema.records import EXPLAINED_ROWS, Records
+from nearkin.schema.records import EXPLAINED_ROWS
+from nearkin.server.api.batch_input import BatchRequest, Block, read_batch
 from nearkin.server.api.lean import StructResponse, encode
+from nearkin.server.api.media import CSV, JSON, XLSX
 from nearkin.server.audit import audit_entries
 from nearkin.server.service import Service
-from nearkin.tables.formats.plain_csv import read_plain_csv
-from nearkin.tables.layout.chunk import Chunk
-from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
-from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.records import RecordReader
-from nearkin.tables.write.results import TextStyle, result_header, result_lines
+from nearkin.tables.sheet_cells import cell_renderer
+from nearkin.tables.write.results import (
+    TextStyle,
+    result_cells,
+    result_header,
+    result_lines,
+    result_names,
+)
 
-_BLOCK_CELLS = 100_000
-_LEAST_BLOCK_WIDTH = 20  # A reply is wide even where its record is narrow.
 # A warning is far longer than the empty cell that causes it, so the reply has a limit of its own.
 _REPLY_PER_BODY = 4
 _LEAST_REPLY_LIMIT = 64 * 2**20
+_BYTES_PER_WORKBOOK_CELL = 64  # Against that limit. The writer holds far more than it writes.
 
 Result = TypeVar("Result")
+Answered = Iterable[tuple[Sequence[Sequence[Cell]], Answers]]  # With the input's columns.
 
 
 class BatchReply(Struct, Generic[Result]):
@@ -46,57 +46,41 @@ class BatchReply(Struct, Generic[Result]):
     version: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class BatchRequest:
-    """All that a batch's request says, but for its body."""
+class _ReplyLimit:
+    def __init__(self, max_body_bytes: int) -> None:
+        self._most = max(_REPLY_PER_BODY * max_body_bytes, _LEAST_REPLY_LIMIT)
+        self._size = 0
 
-    scope: Scope
-    model: Model
-    options: PredictOptions
-    reads_csv: bool
-    writes_csv: bool
-
-
-class _Block(NamedTuple):
-    records: Records
-    given: Sequence[Sequence[Cell]] = ()  # The input's columns, which CSV output repeats.
+    def add(self, size: int) -> None:
+        self._size += size
+        if self._size > self._most:
+            raise LimitError(
+                f"The reply would pass the limit of {self._most:,} bytes. "
+                "Send fewer rows at a time."
+            )
 
 
 def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Response:
     model = request.model
-    settings = service.settings
-    max_reply = max(_REPLY_PER_BODY * settings.max_body_bytes, _LEAST_REPLY_LIMIT)
-    parts = []
-    audited = []
     counts = service.drift.slot(model)
-    size = refused = 0
-    with _read(request, body, settings.max_batch_rows) as (names, style, blocks):
+    audited = []
+
+    def answered(blocks: Iterator[Block]) -> Answered:
+        refused = 0
         for records, given in blocks:
             answers = service.answer(model, records, request.options, counts)
             _shorten_problems(answers, explained_rows=max(0, EXPLAINED_ROWS - refused))
             refused += len(answers.problems)
             if service.audit:
                 audited.append(audit_entries(answers.replies()))
-            if request.writes_csv:
-                parts.append(result_lines(given, answers, style).encode())
-            else:
-                parts.append(encode(answers.replies())[1:-1])  # The items, without brackets.
-            size += len(parts[-1])
-            if size > max_reply:
-                raise LimitError(
-                    f"The reply would pass the limit of {max_reply:,} bytes. "
-                    "Send fewer rows at a time."
-                )
+            yield given, answers
 
+    write = {JSON: _as_json, CSV: _as_csv, XLSX: _as_workbook}[request.reply_type]
+    with read_batch(request, body, service.settings) as (blocks, table):
+        reply = write(answered(blocks), model, table, _ReplyLimit(service.settings.max_body_bytes))
     if service.audit:
         service.audit.write(request.scope, model, audited)
-    if not request.writes_csv:
-        return StructResponse(BatchReply(list(map(Raw, parts)), model.name, model.version))
-    # Always UTF-8, but with the mark that tells a spreadsheet so if the body was anything else.
-    mark = b"" if codecs.lookup(style.encoding).name == "utf-8" else codecs.BOM_UTF8
-    content = b"".join([mark, result_header(names, model.target, style).encode(), *parts])
-    headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
-    return Response(content, headers=headers, media_type="text/csv")
+    return reply
 
 
 def _shorten_problems(answers: Answers, explained_rows: int) -> None:
@@ -104,46 +88,44 @@ def _shorten_problems(answers: Answers, explained_rows: int) -> None:
         answers.problems[row] = answers.problems[row][:1]
 
 
-@contextmanager
-def _read(
-    request: BatchRequest, body: bytes, max_rows: int
-) -> Iterator[tuple[list[str], TextStyle, Iterator[_Block]]]:
-    """The input's headings and style, if its columns are to be repeated, and its blocks."""
-    model = request.model
-    if not request.reads_csv:
-        yield [], TextStyle(), _blocks(model.parser.parse_json_array(body, max_rows), model)
-        return
-    values = None if request.writes_csv else read_plain_csv(body, model.schema)
-    if values is not None:
-        check_rows(len(values), max_rows)
-        yield [], TextStyle(), _blocks(Records(values), model)
-        return
-
-    expected = Expected(features=model.schema.names)
-    if max(body.count(b"\n"), body.count(b"\r")) > max_rows + 1:
-        # Read through first, so that a batch over the limit is neither answered nor counted.
-        with open_table(body, ReadOptions(), expected) as table:
-            for _ in _chunks(table, max_rows):
-                pass
-    with open_table(body, ReadOptions(), expected) as table:
-        reader = RecordReader(table, model.schema, model.fitted.ranges.plausible)
-        chunks = _chunks(table, max_rows)
-        style = TextStyle()
-        if request.writes_csv:
-            style = TextStyle.like(table, model.schema, model.target)
-        yield table.headings, style, (_Block(reader.read(each), each.columns) for each in chunks)
+def _as_json(answered: Answered, model: Model, _: Table | None, limit: _ReplyLimit) -> Response:
+    parts = []
+    for _given, answers in answered:
+        parts.append(Raw(encode(answers.replies())[1:-1]))  # The items, without brackets.
+        limit.add(len(parts[-1]))
+    return StructResponse(BatchReply(parts, model.name, model.version))
 
 
-def _blocks(records: Records, model: Model) -> Iterator[_Block]:
-    width = max(len(model.features), model.target.classes, _LEAST_BLOCK_WIDTH)
-    step = max(1, _BLOCK_CELLS // width)
-    for start in range(0, len(records), step):
-        yield _Block(records.block(start, start + step))
+def _as_csv(answered: Answered, model: Model, table: Table | None, limit: _ReplyLimit) -> Response:
+    style = TextStyle.like(table, model.schema, model.target) if table else TextStyle()
+    # Always UTF-8, but with the mark that tells a spreadsheet so if the body was anything else.
+    is_plain = codecs.lookup(style.encoding).name == "utf-8"
+    header = result_header(table.headings if table else [], model.target, style)
+    parts = [b"" if is_plain else codecs.BOM_UTF8, header.encode()]
+    for given, answers in answered:
+        parts.append(result_lines(given, answers, style).encode())
+        limit.add(len(parts[-1]))
+    return _table_response(b"".join(parts), CSV, model)
 
 
-def _chunks(table: Table, max_rows: int) -> Iterator[Chunk]:
-    rows = 0
-    for chunk in table.chunks():
-        rows += len(chunk)
-        check_rows(rows, max_rows)
-        yield chunk
+def _as_workbook(
+    answered: Answered, model: Model, table: Table | None, limit: _ReplyLimit
+) -> Response:
+    from nearkin.tables.write.workbook import WorkbookWriter
+
+    render = cell_renderer(table, model.fitted) if table else result_cells
+    output = io.BytesIO()
+    writer = WorkbookWriter(output, result_names(table.headings if table else [], model.target))
+    for given, answers in answered:
+        columns = render(given, answers)
+        *_, warnings, errors = columns
+        remarks = sum(len(str(text)) for text in (*warnings, *errors))
+        limit.add(remarks + _BYTES_PER_WORKBOOK_CELL * len(columns) * len(answers))
+        writer.add(columns)
+    writer.close()
+    return _table_response(output.getvalue(), XLSX, model)
+
+
+def _table_response(content: bytes, media_type: str, model: Model) -> Response:
+    headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
+    return Response(content, headers=headers, media_type=media_type)

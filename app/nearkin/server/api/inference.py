@@ -4,37 +4,38 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-import msgspec
-import numpy as np
 from fastapi import APIRouter, Request, Response
 from starlette.types import Scope
 
 from nearkin import __version__
-from nearkin.errors import RecordError, RecordWarning
-from nearkin.model.answers import Answers
+from nearkin.errors import RecordError
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
+from nearkin.schema.json_text import Shape, load_json
 from nearkin.server.api.dependencies import ServedModel, TheService, service_and_model
 from nearkin.server.api.inference_types import (
+    PROTOCOL_PARAMETERS,
     InferReply,
     InferRequest,
     ModelMetadata,
     ModelReady,
-    OutputTensor,
     ReplyParameters,
     ServerLive,
     ServerMetadata,
     ServerReady,
     TensorMetadata,
 )
-from nearkin.server.api.lean import LeanRoute, StructResponse, encode
-from nearkin.server.api.options import read_options
+from nearkin.server.api.lean import LeanRoute, StructResponse
+from nearkin.server.api.options import check_option_names, read_options
+from nearkin.server.api.output_tensors import as_columns, filled, output_tensors
 from nearkin.server.api.tensors import read_request
 from nearkin.server.audit import audit_entries
 from nearkin.server.errors import Refused
+from nearkin.server.observer import HEADERS
 from nearkin.server.service import Service, is_quick
 
 _PROBLEMS_SHOWN = 5
+_LONGEST_PARAMETER = 1000
 _MODEL = "/v2/models/{name}"
 _VERSION = "/v2/models/{name}/versions/{version}"
 
@@ -87,7 +88,7 @@ async def model_ready(model: ServedModel) -> ModelReady:
 async def infer(request: Request) -> Response:
     """Open Inference: predict."""
     service, model = service_and_model(request)
-    header_length = request.headers.get("inference-header-content-length")
+    header_length = request.scope[HEADERS].get(b"inference-header-content-length")
     work = partial(_infer, service, model, request.scope, header_length)
 
     async def at_once(body: bytes) -> Response:
@@ -96,32 +97,14 @@ async def infer(request: Request) -> Response:
     return await service.admission.run(request, work, if_small=at_once if is_quick(model) else None)
 
 
-def output_tensors(model: Model, rows: int) -> dict[str, TensorMetadata]:
-    """By name."""
-    labels = model.target.labels
-    if labels is None:
-        tensors = [
-            TensorMetadata("predict", "FP64", [rows]),
-            TensorMetadata("interval", "FP64", [rows, 2]),
-        ]
-    else:
-        columns = {"labels": encode(labels).decode()}
-        tensors = [
-            TensorMetadata("predict", "BYTES", [rows]),
-            TensorMetadata("predict_proba", "FP64", [rows, len(labels)], columns),
-            TensorMetadata("prediction_set", "BOOL", [rows, len(labels)], columns),
-        ]
-    tensors.append(TensorMetadata("warnings", "BYTES", [rows]))
-    return {tensor.name: tensor for tensor in tensors}
-
-
 def _infer(
-    service: Service, model: Model, scope: Scope, header_length: str | None, body: bytes
+    service: Service, model: Model, scope: Scope, header_length: bytes | None, body: bytes
 ) -> Response:
     max_rows = service.settings.max_batch_rows
     request, records = read_request(body, header_length, model.schema, max_rows)
-    options = _options(request)
-    outputs = _requested_outputs(request, output_tensors(model, len(records)))
+    parameters = _parameters(request)
+    options = read_options(parameters, PredictOptions, place="parameters")
+    wanted = _requested_outputs(request, output_tensors(model, len(records)))
     answers = service.answer(model, records, options)
     if answers.problems:  # The protocol has no errors by row.
         problems = (
@@ -132,20 +115,29 @@ def _infer(
         raise RecordError(list(islice(problems, _PROBLEMS_SHOWN)))
     if service.audit:
         service.audit.write(scope, model, [audit_entries(answers.replies())])
+    outputs = [filled(tensor, answers) for tensor in wanted]
+    if parameters.get("content_type") == "pd" and not request.outputs:  # MLServer's pandas codec.
+        outputs = [column for each in outputs for column in as_columns(each, answers.labels)]
     reply = InferReply(
         model_name=model.name,
         model_version=model.version,
         parameters=ReplyParameters(rows_with_warnings=len(answers.warnings)),
-        outputs=[OutputTensor(**vars(each), data=_data(each.name, answers)) for each in outputs],
+        outputs=outputs,
         id=request.id,
     )
     return StructResponse(reply)
 
 
-def _options(request: InferRequest) -> PredictOptions:
-    parameters = msgspec.structs.asdict(request.parameters) if request.parameters else {}
-    given = {name: value for name, value in parameters.items() if value is not None}
-    return read_options(given, PredictOptions, place="parameters")
+def _parameters(request: InferRequest) -> dict[str, Any]:
+    """Those that are not null. A value is decoded only if it is short enough to be an option's."""
+    given = request.parameters or {}
+    known = *PredictOptions.__struct_fields__, *PROTOCOL_PARAMETERS
+    check_option_names([name for name in given if name not in known], PredictOptions, "parameters")
+    values = {
+        name: load_json(bytes(text), Shape(1, 1)) if len(text) < _LONGEST_PARAMETER else text
+        for name, text in given.items()
+    }
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _requested_outputs(
@@ -155,22 +147,3 @@ def _requested_outputs(
     if names.keys() - offered.keys():
         raise Refused(422, f"The model's outputs are {', '.join(offered)}.", loc=("outputs",))
     return [offered[name] for name in names]
-
-
-def _data(output: str, answers: Answers) -> list[Any]:
-    votes, winners, bounds = answers.predictions
-    if output == "warnings":
-        codes = [""] * len(answers)
-        for row, warnings in answers.warnings.items():
-            codes[row] = ";".join(map(_code, warnings))
-        return codes
-    if output == "predict" and answers.labels:
-        data = np.array(answers.labels, object)[winners]
-    else:
-        data = bounds if output in ("interval", "prediction_set") else votes
-    flat: list[Any] = data.ravel().tolist()
-    return flat
-
-
-def _code(warning: RecordWarning) -> str:
-    return f"{warning.code}:{warning.feature}" if warning.feature else warning.code

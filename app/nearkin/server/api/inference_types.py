@@ -1,11 +1,17 @@
 """The documents of the Open Inference Protocol. Those of a prediction are msgspec structs."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
 Size = Annotated[int, Meta(ge=0)]
+
+# Triton's, KServe's and MLServer's clients send these beside the options.
+PROTOCOL_PARAMETERS = (
+    *("binary_data_output", "priority", "timeout", "sequence_id", "sequence_start", "sequence_end"),
+    *("content_type", "headers"),
+)
 
 _NO_DATA = Raw(b"null")
 
@@ -84,19 +90,12 @@ class RequestedOutput(Struct):
     name: str
 
 
-class RequestParameters(Struct):
-    """Checked later, with the messages that a query's options get."""
-
-    coverage: Any = None
-    extrapolate: Any = None
-
-
 class InferRequest(Struct):
-    """Without `outputs`, the reply has them all."""
+    """Without `outputs`, the reply has them all. `parameters` are checked as a query's are."""
 
     inputs: Annotated[list[InputTensor], Meta(min_length=1)]
     id: str | None = None
-    parameters: RequestParameters | None = None
+    parameters: dict[str, Raw] | None = None
     outputs: list[RequestedOutput] | None = None
 
 
@@ -107,7 +106,7 @@ class OutputTensor(Struct, omit_defaults=True, kw_only=True):
     datatype: str
     shape: list[int]
     parameters: dict[str, str] | None = None
-    data: list[Any]
+    data: list[float | bool | str]
 
 
 class ReplyParameters(Struct):

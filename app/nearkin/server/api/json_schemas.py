@@ -7,11 +7,13 @@ import msgspec
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.schema.kind import JsonSchema
-from nearkin.server.api.inference import output_tensors
+from nearkin.server.api.inference_types import PROTOCOL_PARAMETERS
+from nearkin.server.api.output_tensors import output_tensors
 from nearkin.server.api.tensor_data import DATATYPES
 
 _REFERENCE = "#/components/schemas/{name}"
 _TEXT = {"type": "string"}
+_OF_PROTOCOL = {"description": "Some clients of the protocol send it."}
 
 
 class Components:
@@ -62,7 +64,9 @@ def record_schema(model: Model) -> JsonSchema:
     description = (
         "One value for each feature. null means not measured; at least one must be measured."
     )
+    ignored = {"description": "A column of the training table that is no feature. It is ignored."}
     return _object(properties) | {
+        "properties": properties | dict.fromkeys(model.parser.ignored, ignored),
         "description": description,
         "additionalProperties": False,
         "not": {"properties": {name: {"type": "null"} for name in properties}},
@@ -78,6 +82,12 @@ def infer_request_schema(model: Model, max_rows: int) -> JsonSchema:
     table = _tensors(1, _TEXT, shapes=[[rows, width], [width if len(names) > 1 else rows]])
     columns = _tensors(len(names), {"enum": names}, shapes=[[rows], [rows, one]])
     options = {name: _or_null(each) for name, each in option_schemas(PredictOptions).items()}
+    of_protocol = dict.fromkeys(PROTOCOL_PARAMETERS, _OF_PROTOCOL)
+    parameters = {
+        "type": "object",
+        "properties": options | of_protocol,
+        "additionalProperties": False,
+    }
     output = _object({"name": {"enum": list(output_tensors(model, rows=-1))}})
     return {
         "type": "object",
@@ -88,7 +98,7 @@ def infer_request_schema(model: Model, max_rows: int) -> JsonSchema:
         "properties": {
             "inputs": {"anyOf": [table, columns]},
             "id": _or_null(_TEXT),
-            "parameters": _or_null({"type": "object", "properties": options}),
+            "parameters": _or_null(parameters),
             "outputs": _or_null(array(output)),
         },
         "required": ["inputs"],

@@ -15,6 +15,7 @@ from nearkin.server.api.json_schemas import Components
 from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.operations import ModelOperations, Operation, json_content
 from nearkin.server.errors import InferenceError, is_inference_path
+from nearkin.server.prefix import forwarded_prefix
 from nearkin.server.security import ACCESS
 from nearkin.server.service import Service
 
@@ -30,6 +31,7 @@ _ERRORS = {
     404: "The model is not being served.",
     408: "The body was too slow to arrive.",
     413: "The request is larger than a limit.",
+    415: "The body's compression, charset or format cannot be read.",
     422: "A record or an option was refused.",
     503: "The server is too busy, has no model, or cannot write its audit log.",
 }
@@ -45,7 +47,10 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/openapi.json")
 def openapi(request: Request, service: TheService) -> Response:
-    return StructResponse(build_document(request.app, service, request.scope[ACCESS]))
+    document = build_document(request.app, service, request.scope[ACCESS])
+    if prefix := service.settings.root_path or forwarded_prefix(request):
+        document["servers"] = [{"url": prefix}]
+    return StructResponse(document)
 
 
 def build_document(app: FastAPI, service: Service, access: Access) -> dict[str, Any]:
@@ -67,6 +72,17 @@ def build_document(app: FastAPI, service: Service, access: Access) -> dict[str, 
         "paths": builder.paths,
         "components": components,
         "security": security,
+    }
+
+
+def _version_parameter(model: Model) -> dict[str, Any]:
+    return {
+        "name": "version",
+        "in": "path",
+        "required": True,
+        "description": "Only the current one is served.",
+        "schema": {"type": "string"},
+        "example": model.version,
     }
 
 
@@ -97,9 +113,12 @@ class _PathBuilder:
     def _add_model(self, model: Model, patterns: list[str], tag: str) -> None:
         describer = ModelOperations(model, self._service, self.components, self._access)
         for pattern in patterns:
-            path = pattern.replace("{name}", quote(model.name)).replace("{version}", model.version)
+            path = pattern.replace("{name}", quote(model.name))
             for method, operation in self._patterns[pattern].items():
-                self._add(path, method, operation | describer.describe(pattern) | {"tags": [tag]})
+                described = operation | describer.describe(pattern) | {"tags": [tag]}
+                if "{version}" in path:  # Spelled out, it would rename a generated client's calls.
+                    described["parameters"] = [_version_parameter(model)]
+                self._add(path, method, described)
 
     def _add(self, path: str, method: str, operation: Operation) -> None:
         """A route's docstring becomes its summary."""

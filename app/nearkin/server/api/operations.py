@@ -4,6 +4,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
+import msgspec
+
 from nearkin.model.card import examples
 from nearkin.model.metrics import ClassificationMetrics, RegressionMetrics
 from nearkin.model.model import Model
@@ -28,11 +30,15 @@ from nearkin.server.api.json_schemas import (
     record_schema,
     reference,
 )
+from nearkin.server.api.media import CSV, PARQUET, XLSX
+from nearkin.server.api.options import BatchOptions
 from nearkin.server.service import Service
 from nearkin.tables.write.csv_text import csv_text
 
 Operation = dict[str, Any]
 Content = dict[str, Any]  # By media type.
+
+_FILE = {"schema": {"type": "string", "format": "binary"}}
 
 
 class ModelOperations:
@@ -87,14 +93,21 @@ class ModelOperations:
         table = csv_text([self._model.schema.names, *(list(each.values()) for each in records)])
         text = {"type": "string"}
         body = json_content(rows, example=records)
-        body["text/csv"] = {"schema": text, "example": table}
+        body[CSV] = {"schema": text, "example": table}
+        body[XLSX] = body[PARQUET] = _FILE
 
-        # msgspec cannot describe a union of two structs, so the items are put in here.
+        reply = json_content(self._batch_reply())
+        reply[CSV] = {"schema": text}
+        reply[XLSX] = _FILE
+        return _post(body, reply, option_schemas(BatchOptions))
+
+    def _batch_reply(self) -> JsonSchema:
+        """msgspec cannot describe a union of two structs, so the items are put in here."""
+        (general,) = msgspec.json.schema_components([BatchReply])[1].values()
         results = {"anyOf": list(map(self._components.of, (self._answer_type, RefusedRow)))}
-        narrowed = {"properties": {"results": array(results)}}
-        reply = json_content({"allOf": [self._components.of(BatchReply), narrowed]})
-        reply["text/csv"] = {"schema": text}
-        return _post(body, reply, option_schemas(PredictOptions))
+        name = f"{self._answer_type.__name__}Batch"
+        properties = general["properties"] | {"results": array(results)}
+        return self._components.add(name, general | {"title": name, "properties": properties})
 
     def _metrics(self) -> Operation:
         document = ClassificationMetrics if self._model.target.labels else RegressionMetrics

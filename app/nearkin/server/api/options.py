@@ -1,8 +1,8 @@
 """The options of a request, from its query string or from Open Inference parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from fastapi import Request
@@ -11,31 +11,48 @@ from nearkin.errors import did_you_mean, shorten
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.server.errors import Refused
 
-Options = TypeVar("Options", PredictOptions, NeighbourOptions)
+Options = TypeVar("Options", PredictOptions, NeighbourOptions, "BatchOptions")
+Decimal = Annotated[
+    Literal[".", ","], msgspec.Meta(description="For a table: the mark that separates decimals.")
+]
+Sheet = Annotated[str, msgspec.Meta(description="For a workbook: a sheet's name or number.")]
 
 _RULES = {
     "coverage": "a number above 0 and below 1",
+    "decimal": "a point or a comma",
     "extrapolate": "true or false",
     "k": "a whole number from 1",
 }
 _REPEATABLE = {"same"}
 
 
+class BatchOptions(PredictOptions, frozen=True, kw_only=True):
+    """With what the command line lets one say of a file."""
+
+    decimal: Decimal | None = None
+    sheet: Sheet | None = None
+
+
 def query_options(request: Request, options_type: type[Options]) -> Options:
-    """A misspelt option is refused: ignoring it would give an answer that was not asked for."""
     if not request.scope["query_string"]:
         defaults: Options = _defaults(options_type)
         return defaults
     query = request.query_params
-    known = options_type.__struct_fields__
+    check_option_names(query, options_type, place="query")
     for name in query:
-        if name not in known:
-            advice = did_you_mean(name, known) or f" The options here are {', '.join(known)}."
-            raise Refused(422, f"There is no such option.{advice}", loc=("query", shorten(name)))
         if len(query.getlist(name)) > 1 and name not in _REPEATABLE:
             raise Refused(422, f"{name} is given more than once.", loc=("query", name))
     given = {name: query.getlist(name) if name in _REPEATABLE else query[name] for name in query}
     return read_options(given, options_type, place="query")
+
+
+def check_option_names(names: Iterable[str], options_type: type[Options], place: str) -> None:
+    """A misspelt option is refused: ignoring it would give an answer that was not asked for."""
+    known = options_type.__struct_fields__
+    for name in names:
+        if name not in known:
+            advice = did_you_mean(name, known) or f" The options here are {', '.join(known)}."
+            raise Refused(422, f"There is no such option.{advice}", loc=(place, shorten(name)))
 
 
 def read_options(given: Mapping[str, Any], options_type: type[Options], place: str) -> Options:

@@ -137,9 +137,11 @@ async def place(request: Request, service: TheService, model: ServedModel) -> Pl
     projection = await _projections.get(model)
 
     def work(body: bytes) -> Placement:
-        records = model.parser.parse_json_array(body, 1 + service.most_neighbours(model))
-        if records.problems:
-            raise RecordError(records.problems[min(records.problems)])
-        return Placement(projection.place(records.values).tolist())
+        points = []
+        for records in model.parser.parse_json_array(body, 1 + service.most_neighbours(model)):
+            if records.problems:
+                raise RecordError(records.problems[min(records.problems)])
+            points += projection.place(records.values).tolist()
+        return Placement(points)
 
     return await service.admission.run(request, work)

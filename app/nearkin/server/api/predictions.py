@@ -11,17 +11,19 @@ from nearkin.model.cohort import Cohort
 from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.model.replies import RefusedRow
-from nearkin.server.api.batch import BatchRequest, answer_batch
+from nearkin.server.api.batch import answer_batch
+from nearkin.server.api.batch_input import BatchRequest
 from nearkin.server.api.dependencies import service_and_model
 from nearkin.server.api.lean import LeanRoute, StructResponse
-from nearkin.server.api.options import query_options
+from nearkin.server.api.media import body_type, reply_type
+from nearkin.server.api.options import BatchOptions, query_options
 from nearkin.server.audit import audit_entries
 from nearkin.server.errors import Refused
+from nearkin.server.observer import HEADERS
 from nearkin.server.runtime.micro_batcher import MicroBatcher
 from nearkin.server.service import Service, is_quick
 
 _QUICK_NEIGHBOUR_CELLS = 5000
-_TABLE_TYPES = ("text/csv", "application/csv", "text/tab-separated-values")
 
 router = APIRouter(route_class=LeanRoute)
 
@@ -67,14 +69,15 @@ async def explain(request: Request) -> Response:
 @router.post("/models/{name}/predict/batch")
 @router.post("/predict/batch")
 async def predict_batch(request: Request) -> Response:
-    """Predict for many records, as JSON or CSV."""
+    """Predict for many records, as JSON, CSV, xlsx or Parquet."""
     service, model = service_and_model(request)
+    headers = request.scope[HEADERS]
     batch = BatchRequest(
         scope=request.scope,
         model=model,
-        options=query_options(request, PredictOptions),
-        reads_csv=request.headers.get("content-type", "").lower().startswith(_TABLE_TYPES),
-        writes_csv="text/csv" in request.headers.get("accept", "").lower(),
+        options=query_options(request, BatchOptions),
+        body_type=body_type(headers.get(b"content-type", b"")),
+        reply_type=reply_type(headers.get(b"accept", b"")),
     )
     return await service.admission.run(request, partial(answer_batch, service, batch))
 

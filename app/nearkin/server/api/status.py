@@ -29,6 +29,6 @@ async def health(service: TheService) -> Health:
 @router.get("/metrics/prometheus", response_class=PlainTextResponse)
 def prometheus(service: TheService) -> PlainTextResponse:
     """Counters for Prometheus."""
-    drifts = map(service.drift.drift, service.registry.models.values())
-    text = service.telemetry.exposition(drift_gauges(drifts))
+    models = service.registry.models.values()
+    text = service.telemetry.exposition(models, drift_gauges(map(service.drift.drift, models)))
     return PlainTextResponse(text, media_type=CONTENT_TYPE_LATEST)

@@ -68,12 +68,12 @@ def _from_json(tensor: InputTensor) -> NDArray[Any]:
         )
     is_nested = _STARTS_NESTED.match(text)
     between, decoder = (_BETWEEN_ROWS, _NESTED) if is_nested else (_BETWEEN_VALUES, _FLAT)
-    typed_decoder = decoder if tensor.datatype in _NUMBER_TYPES else None
+    decode_typed = decoder.decode if tensor.datatype in _NUMBER_TYPES else None
     shape = Shape(rows=tensor.shape[0], width=size // tensor.shape[0])
     parts = []
     widths = set(tensor.shape[1:])  # Every row must have the one width.
     count = 0
-    for items, are_numbers in array_parts(text, between, typed_decoder, shape):
+    for items, are_numbers in array_parts(text, between, decode_typed, shape):
         if is_nested:
             widths.update(len(row) if isinstance(row, list) else 0 for row in items)
             if len(widths) > 1 or 0 in widths:

@@ -19,7 +19,7 @@ _LONGEST_LENGTH = 20  # Digits.
 
 
 def read_request(
-    body: bytes, header_length: str | None, schema: Schema, max_rows: int
+    body: bytes, header_length: bytes | None, schema: Schema, max_rows: int
 ) -> tuple[InferRequest, Records]:
     """`header_length` is where the JSON ends and binary data begins, if there is any."""
     split = len(body) if header_length is None else _json_length(header_length, len(body))
@@ -48,8 +48,8 @@ def read_request(
     return request, Records(schema.parse_columns(columns))
 
 
-def _json_length(header: str, body_length: int) -> int:
-    if header.isdecimal() and len(header) < _LONGEST_LENGTH and int(header) <= body_length:
+def _json_length(header: bytes, body_length: int) -> int:
+    if header.isdigit() and len(header) < _LONGEST_LENGTH and int(header) <= body_length:
         return int(header)
     raise invalid_request(
         "Inference-Header-Content-Length must be the length of the JSON at the start of the body."

@@ -1,31 +1,43 @@
 """Reading request bodies within limits, and keeping large work off the event loop."""
 
 import asyncio
+import math
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from nearkin.errors import LimitError
 from nearkin.server.errors import Refused
+from nearkin.server.observer import HEADERS
+from nearkin.server.runtime.content_coding import check_coding, check_size, unpack
 from nearkin.server.settings import Settings
 
 Result = TypeVar("Result")
 
 _SMALL_BODY = 4096
 _LEAST_CHARGE = 256 * 1024  # So that the number of waiting requests is bounded too.
+_STALLED_SECONDS = 1
 _MOST_THREADS = 4
 
 
+@dataclass(eq=False)
+class _Upload:
+    deadline: asyncio.Timeout
+    charge: int = 0  # Bytes.
+    heard_at: float = math.inf  # While more is awaited.
+
+
 class AdmissionControl:
-    """Charges each piece of large work by its body's size, and refuses what would pass a budget."""
+    """Charges large work by the bytes that have arrived, and refuses what would pass a budget."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._small_body = min(_SMALL_BODY, settings.max_body_bytes)
-        self._charged = 0  # Bytes, over all requests.
+        self._charged: set[_Upload] = set()
 
     async def run(
         self,
@@ -34,51 +46,80 @@ class AdmissionControl:
         if_small: Callable[[bytes], Awaitable[Result]] | None = None,
     ) -> Result:
         """Call `work` on the body, on a thread. For a small body, `if_small` runs here instead."""
+        coding = request.scope[HEADERS].get(b"content-encoding", b"").lower()
+        if coding:
+            check_coding(coding)
+            if_small = None
         part, more = await _receive(request) if if_small else (b"", True)
         if if_small and not more and len(part) <= self._small_body:
             return await if_small(part)
 
-        declared = int(request.headers.get("content-length", 0))
+        # One record sent in pieces is not large work, and must not be turned away.
+        free_bytes = self._small_body if if_small else -1
+        upload = _Upload(asyncio.timeout(self._settings.upload_seconds))
+        try:
+            body = await self._read(request, upload, part, more, free_bytes)
+            if if_small and len(body) <= free_bytes:
+                return await if_small(body)
+            self._charge(upload, max(len(body), _LEAST_CHARGE))
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._threads, self._work_on, work, body, coding)
+        finally:
+            self._charged.discard(upload)
+
+    async def _read(
+        self, request: Request, upload: _Upload, part: bytes, more: bool, free_bytes: int
+    ) -> bytes:
+        declared = int(request.scope[HEADERS].get(b"content-length", 0))
+        check_size(declared, self._settings.max_body_bytes)
+        if declared > free_bytes:
+            self._find_room(upload, declared)  # Before the client has sent it in vain.
         parts = [part]
         size = len(part)
-        charge = 0
         try:
-            async with asyncio.timeout(self._settings.upload_seconds):
+            async with upload.deadline:
                 while True:
-                    # One record sent in pieces is not large work, and must not be turned away.
-                    if not if_small or max(declared, size) > self._small_body:
-                        charge = self._raise_charge(charge, max(declared, size))
+                    check_size(size, self._settings.max_body_bytes)
+                    if size > max(free_bytes, 0):
+                        self._charge(upload, size)
                     if not more:
                         break
+                    upload.heard_at = time.monotonic()
                     part, more = await _receive(request)
                     parts.append(part)
                     size += len(part)
-            body = b"".join(parts)
-            del parts
-            if if_small and size <= self._small_body:
-                return await if_small(body)
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work, body)
         except TimeoutError:
             seconds = self._settings.upload_seconds
-            raise Refused(408, f"The body did not arrive within {seconds:g} seconds.") from None
-        finally:
-            self._charged -= charge
+            message = f"The body stalled, or did not arrive within {seconds:g} seconds."
+            raise Refused(408, message) from None
+        upload.heard_at = math.inf
+        return b"".join(parts)
 
-    def _raise_charge(self, charge: int, size: int) -> int:
-        """A request's new charge. One that is alone is always admitted."""
-        limit = self._settings.max_body_bytes
-        if size > limit:
-            raise LimitError(
-                f"The body is larger than the limit of {limit:,} bytes. Send it in parts."
-            )
-        others = self._charged - charge
-        new_charge = max(size, _LEAST_CHARGE)
-        is_over_budget = others + new_charge > self._settings.max_waiting_bytes
-        if others and new_charge > charge and is_over_budget:
+    def _work_on(self, work: Callable[[bytes], Result], body: bytes, coding: bytes) -> Result:
+        return work(unpack(body, coding, self._settings.max_body_bytes) if coding else body)
+
+    def _charge(self, upload: _Upload, size: int) -> None:
+        if size > upload.charge:
+            self._find_room(upload, size)
+            upload.charge = size
+            self._charged.add(upload)
+
+    def _find_room(self, upload: _Upload, size: int) -> None:
+        """Stalled uploads give way. One that is alone is always admitted."""
+        if self._has_room(upload, size):
+            return
+        stalled_since = time.monotonic() - _STALLED_SECONDS
+        for other in self._charged - {upload}:
+            if other.heard_at < stalled_since and not other.deadline.expired():
+                other.deadline.reschedule(0)
+                self._charged.remove(other)
+        if not self._has_room(upload, size):
             message = "Too much large work is waiting. Try again shortly."
             raise Refused(503, message, headers={"Retry-After": "1"})
-        self._charged = others + new_charge
-        return new_charge
+
+    def _has_room(self, upload: _Upload, size: int) -> bool:
+        others = sum(other.charge for other in self._charged if other is not upload)
+        return not others or others + size <= self._settings.max_waiting_bytes
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:

@@ -13,6 +13,7 @@ from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
 from nearkin.schema.records import Records
 from nearkin.server.logs import logger
+from nearkin.server.runtime.shared_folder import is_usable
 from nearkin.server.settings import Settings
 
 Stamp = tuple[int, ...]  # Changes whenever a file does.
@@ -104,13 +105,13 @@ class Registry:
                 "something else guards the server."
             )
         _warm_up(model)
-        if self.shared:
+        if self.shared and is_usable(self.shared):
             with replacing(self.shared / path.name) as spare:
                 spare.write(content)
         return model
 
     def _spare(self, path: Path) -> Model | None:
-        if self.shared and (self.shared / path.name).exists():
+        if self.shared and is_usable(self.shared) and (self.shared / path.name).exists():
             return storage.load(self.shared / path.name)
         return None
 

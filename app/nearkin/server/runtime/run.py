@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from nearkin.errors import SettingsError
+from nearkin.server.app import create_app
 from nearkin.server.audit import AuditLog
 from nearkin.server.logs import LOG_CONFIG, logger
 from nearkin.server.runtime.registry import Registry
@@ -33,7 +34,6 @@ def run(settings: Settings) -> None:
         return
     # A fresh folder at each start, so that counters from an earlier run are never added in.
     with tempfile.TemporaryDirectory(prefix="nearkin-") as shared:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         registry = Registry(settings, shared=Path(shared))
         registry.start()  # Here, where a failure can still end the program with its cause.
         with _listen(settings, registry) as listener:
@@ -50,9 +50,6 @@ def _work(settings: Settings, shared: Path, usual_default: str, listener: socket
 
 
 def _serve(settings: Settings, registry: Registry, listener: socket.socket) -> None:
-    # Late, because prometheus_client chooses between one process and many when it is imported.
-    from nearkin.server.app import create_app
-
     app = create_app(settings, registry)
     # A request waits for the GIL several times while a batch runs. Under the worst batches of
     # benchmarks/endurance.py, this takes the 99th percentile of /health from 440 ms to 40.

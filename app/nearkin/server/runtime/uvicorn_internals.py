@@ -4,6 +4,8 @@ uvicorn has no option for these, so they extend its classes. Its version is pinn
 tests/server/runtime/test_uvicorn_internals.py fails when the methods that they rest on change.
 
 - It limits neither the size of a request's headers nor the wait for them.
+- It drops the body of a request that offers an upgrade, as Java's client and `curl --http2` do.
+- Idle connections can use up the process's files, and new ones are then reset.
 - It listens until the end of its drain, and then resets the clients that it told to reconnect.
 - A worker whose parent was killed would hold the port for ever.
 - It writes a reply's head and body apart, and the extra system call costs more than a prediction.
@@ -13,19 +15,21 @@ import asyncio
 import multiprocessing
 import socket
 import time
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+import httptools
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from nearkin.server.runtime.open_files import most_connections
 from nearkin.server.settings import Settings
 
 BACKLOG = 2048
 
 _MAX_HEAD_BYTES = 64 * 1024
 _HEAD_SECONDS = 10
-_KEEP_ALIVE_SECONDS = 75  # Longer than a proxy keeps an idle connection, so that it closes first.
 _WORKERS_NOTICE_SECONDS = 0.3  # Each looks for a signal ten times a second.
 
 
@@ -39,9 +43,9 @@ def serve(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
         access_log=False,  # It would log query strings.
         proxy_headers=False,
         server_header=False,
-        http=_OnePacketProtocol,
+        http=_Protocol,
         ws="none",
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_keep_alive=settings.keep_alive_seconds,
         timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=settings.shutdown_seconds,
     )
@@ -110,34 +114,90 @@ def _head_bytes(connection: Any) -> int:
     return len(connection.url) + sum(len(name) + len(value) for name, value in headers)
 
 
-class _OnePacketProtocol(HttpToolsProtocol):
+class _Protocol(HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self.transport = _HoldingTransport(transport, self.loop)  # type: ignore[assignment]
+        self.heard_at = time.monotonic()
+        self._holder = _HoldingTransport(transport)
+        self.transport = self._holder  # type: ignore[assignment]
+        if len(self.connections) > most_connections():
+            self._make_room()
+
+    def _make_room(self) -> None:
+        """Drop the tenth that have been silent longest, of those that wait for no answer."""
+        connections: set[Any] = self.connections
+        silent = [each for each in connections if not each.awaits_answer()]
+        silent.sort(key=attrgetter("heard_at"))
+        for connection in silent[: len(connections) // 10]:
+            connections.discard(connection)
+            connection.transport.abort()
+
+    def awaits_answer(self) -> bool:
+        cycle = self.cycle
+        is_being_answered = cycle and not cycle.more_body and not cycle.response_complete
+        return bool(is_being_answered or self.transport.get_write_buffer_size())
+
+    def data_received(self, data: bytes) -> None:
+        self.heard_at = time.monotonic()
+        self._unset_keepalive_if_required()
+        while data:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                data = self._decline_upgrade(rest=data[upgrade.args[0] :])
+            except httptools.HttpParserError:
+                self.send_400_response("This is not a valid HTTP request.")
+                return
+
+    def _should_upgrade(self) -> bool:
+        """So uvicorn starts no work for a request with an offer."""
+        return True
+
+    def _decline_upgrade(self, rest: bytes) -> bytes:
+        """The same request without the offer, for a new parser. The old one reads no further."""
+        method = self.parser.get_method()
+        if method == b"CONNECT":
+            self.send_400_response("This is no proxy.")
+            return b""
+        version = self.parser.get_http_version().encode()
+        lines = [b"%b %b HTTP/%b" % (method, self.url, version)]
+        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
+        return b"\r\n".join([*lines, b"", rest])
+
+    def on_response_complete(self) -> None:
+        self._holder.flush()  # The reply to HEAD has no body.
+        super().on_response_complete()
 
 
 class _HoldingTransport:
-    """Holds writes until the event loop's next turn."""
+    """Holds a successful reply's head until its body is written."""
 
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
-        self._loop = loop
-        self._held: list[bytes] = []
+        self._head = b""
         self.is_closing = transport.is_closing
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if not self._held:
-            self._loop.call_soon(self._flush)
-        self._held.append(data)
+        if self.is_closing():
+            return
+        if self._head:
+            self._transport.writelines((self._head, data))
+            self._head = b""
+        elif data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(data)
+
+    def flush(self) -> None:
+        if self._head:
+            self.write(b"")
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
         self._transport.close()
-
-    def _flush(self) -> None:
-        held, self._held = self._held, []
-        if held and not self.is_closing():
-            self._transport.writelines(held)

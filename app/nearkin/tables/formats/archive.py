@@ -27,14 +27,14 @@ _DAMAGE = zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeErr
 def unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
     """What an archive holds, in a nameless temporary file. Any other file is itself."""
     limit = max(_LEAST_LIMIT, _MOST_RATIO * file.seek(0, io.SEEK_END))
-    with _damage_reported():
+    with damage_reported():
         inner = _inner(file)
     if inner is None:
         file.seek(0)
         yield file
         return
     with inner, tempfile.TemporaryFile() as copy:
-        with _damage_reported():
+        with damage_reported():
             while block := inner.read(_BLOCK):
                 if copy.write(block) and copy.tell() > limit:
                     raise TableError(
@@ -69,7 +69,7 @@ def _is_users_file(name: str) -> bool:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def damage_reported() -> Iterator[None]:
     try:
         yield
     except _DAMAGE:

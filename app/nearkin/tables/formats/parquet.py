@@ -23,13 +23,18 @@ _FLOAT_DIGITS = 15
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def open_parquet(file: BinaryIO) -> Source:
+def parquet_file(file: BinaryIO, **options: Any) -> Any:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
         raise not_installed("Parquet", "pyarrow", extra="parquet") from None
-    with _damage_reported():
-        parquet = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
+    with damage_reported():
+        return ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, **options)
+
+
+def open_parquet(file: BinaryIO) -> Source:
+    parquet = parquet_file(file)
+    with damage_reported():
         names = parquet.schema_arrow.names
     check_width(len(names))
     batches = numbered_batches(_rows(parquet, len(names)))
@@ -48,7 +53,7 @@ def _is_date(field: Any) -> bool:
 
 
 def _rows(parquet: Any, width: int) -> Iterator[list[Row]]:
-    with _damage_reported():
+    with damage_reported():
         for batch in parquet.iter_batches(rows_per_chunk(width), use_threads=False):
             columns = map(_cells, batch.columns)
             yield list(map(list, zip(*columns, strict=True)))
@@ -91,7 +96,7 @@ def _decimal(digits: str | None) -> Cell:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def damage_reported() -> Iterator[None]:
     from pyarrow import ArrowException
 
     try:

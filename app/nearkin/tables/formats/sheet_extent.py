@@ -1,8 +1,11 @@
 """Refusing a sheet with a far stray cell. The workbook's reader would fill in all up to it."""
 
+import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import BinaryIO
 from xml.etree import ElementTree
 
@@ -20,18 +23,31 @@ def check_extent(file: BinaryIO, sheet: str) -> None:
     """A file that is no sound xlsx is left for the reader to judge."""
     try:
         with zipfile.ZipFile(file) as book:
-            _check_cells(sheet, _blocks(book, _part_of(book, sheet)))
+            blocks = _blocks(book, _sheet_parts(book)[sheet])
+            first = next(blocks, b"")
+            if not _says_it_is_small(first):
+                _check_cells(sheet, chain([first], blocks))
     except (zipfile.BadZipFile, KeyError, ElementTree.ParseError):
         return
+
+
+def check_every_extent(book: zipfile.ZipFile) -> None:
+    """For a server, which cannot take a sheet's word for its size."""
+    with suppress(KeyError, ElementTree.ParseError):
+        for sheet, part in _sheet_parts(book).items():
+            if part in book.namelist():
+                _check_cells(sheet, _blocks(book, part))
+
+
+def _says_it_is_small(start: bytes) -> bool:
+    stated = _DIMENSION.search(start, 0, 2000)
+    return bool(stated and _column_number(stated[1]) * int(stated[2]) <= _SPARE_CELLS)
 
 
 def _check_cells(sheet: str, blocks: Iterator[bytes]) -> None:
     filled = 0
     lowest = rightmost = b"A", b"1"
     for block in blocks:
-        stated = None if filled else _DIMENSION.search(block, 0, 2000)
-        if stated and _column_number(stated[1]) * int(stated[2]) <= _SPARE_CELLS:
-            return
         if cells := _FILLED_CELL.findall(block):
             filled += len(cells)
             lowest = cells[-1]  # Rows are stored in order.
@@ -45,15 +61,19 @@ def _check_cells(sheet: str, blocks: Iterator[bytes]) -> None:
         )
 
 
-def _part_of(book: zipfile.ZipFile, sheet: str) -> str:
+def _sheet_parts(book: zipfile.ZipFile) -> dict[str, str]:
+    """By the name of each sheet."""
     sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
     link_of_sheet = {
-        each.get("name"): link for each in sheets for key, link in each.items() if key[-3:] == "}id"
+        each.get("name", ""): link
+        for each in sheets
+        for key, link in each.items()
+        if key[-3:] == "}id"
     }
     targets = {link.get("Id"): link.get("Target", "") for link in links}
-    target = targets[link_of_sheet[sheet]]
-    return target[1:] if target.startswith("/") else f"xl/{target}"
+    found = {sheet: targets.get(link, "") for sheet, link in link_of_sheet.items()}
+    return {sheet: posixpath.join("/xl", target)[1:] for sheet, target in found.items()}
 
 
 def _blocks(book: zipfile.ZipFile, part: str) -> Iterator[bytes]:

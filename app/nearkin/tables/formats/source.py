@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Ints
-from nearkin.errors import TableError
+from nearkin.errors import NotInstalledError, TableError
 from nearkin.schema.cells import Cell
 
 MAX_COLUMNS = 10_000
@@ -89,7 +89,7 @@ def of_columns(columns: Mapping[str, list[Cell]]) -> Source:
 
 
 def not_installed(what: str, library: str, extra: str) -> TableError:
-    return TableError(
+    return NotInstalledError(
         f'Reading {what} needs {library}. Run `pip install ".[{extra}]"` in a clone of nearkin, '
         f"or `pip install {library}`."
     )

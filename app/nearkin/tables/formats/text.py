@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from nearkin.errors import TableError, shorten
+from nearkin.errors import EncodingError, TableError, shorten
 from nearkin.tables.formats.delimiter import SPACES, find_delimiter, split_lines
 from nearkin.tables.formats.source import Batch, Dialect, Source
 
@@ -25,7 +25,7 @@ _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _DELIMITER_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _NOT_TEXT = (
     "This is not a text table: it holds NUL or other binary bytes. "
-    "Give CSV or TSV text, or an xlsx or Parquet file; for other text encodings pass --encoding."
+    "Give CSV or TSV text, or an xlsx or Parquet file."
 )
 
 
@@ -39,7 +39,7 @@ def open_text(file: BinaryIO, encoding: str | None, expected: Sequence[str]) -> 
         is_marked_utf8 = first.startswith("\ufeff") and lookup(stream.encoding).name == "utf-8"
         first = first.lstrip("\ufeff")
         if _CONTROL_CHARACTER.search(first, 0, 2000):
-            raise TableError(_NOT_TEXT)
+            raise EncodingError(_NOT_TEXT)
         if _JSON_START.match(first):
             raise TableError(
                 "This is JSON, not CSV. Give a header line and a line for each record."
@@ -87,7 +87,7 @@ def _detect_encoding(file: BinaryIO) -> str:
     )
     fitting = [name for match in matches for name in match.could_be_from_charset]
     if not fitting:
-        raise TableError(_NOT_TEXT)
+        raise EncodingError(_NOT_TEXT)
     return min(fitting, key=_ENCODINGS.index)
 
 
@@ -96,9 +96,9 @@ def _read_block(stream: io.TextIOWrapper, at_least: int) -> str:
     try:
         block = stream.read(at_least) + stream.readline(MAX_LINE)
     except UnicodeError:
-        raise TableError(
-            f"Part of the text is not valid {stream.encoding.replace('_', '-')}. "
-            "Save it as UTF-8, or name its encoding, as in --encoding cp1252."
+        encoding = stream.encoding.replace("_", "-")
+        raise EncodingError(
+            f"Part of the text is not valid {encoding}. Save it as UTF-8."
         ) from None
     if len(block) >= MAX_LINE + at_least:
         raise TableError(f"A line is longer than the limit of {MAX_LINE:,} characters.")

@@ -66,4 +66,4 @@ class WorkbookWriter:
 
 
 def _too_large(limit: str) -> TableError:
-    return TableError(f"A workbook holds at most {limit}. Name a .csv file with -o.")
+    return TableError(f"A workbook holds at most {limit}. Ask for CSV instead.")
