@@ -126,6 +126,7 @@ def instruction(result_type: Any, arity: int) -> Callable[[Callable[..., Any]], 
             1: lambda _, a: (result_type(a), generate),
             2: lambda _, a, b: (result_type(a, b), generate),
             3: lambda _, a, b, c: (result_type(a, b, c), generate),
+            5: lambda _, a, b, c, d, e: (result_type(a, b, c, d, e), generate),
         }
         return intrinsic(by_arity[arity])
 

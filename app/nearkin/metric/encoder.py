@@ -61,6 +61,9 @@ class Encoder:
         gaps, _ = _find_gaps(with_indicators(values, self.telling_gaps), self.scaler.categorical)
         return gaps[:, : values.shape[1]]
 
+    def any_gap(self, values: Floats) -> bool:
+        return _find_gaps(with_indicators(values, self.telling_gaps), self.scaler.categorical)[1]
+
     def estimated_numbers(self, values: Floats) -> Floats:
         """What stands in for each gap that the distance measures as a number. NaN elsewhere."""
         gaps = self.gaps(values)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.arrays import Floats, Ints
-from nearkin.jit import VECTORISED_SUMS, kernel
+from nearkin.jit import VECTORISED_SUMS, helper, kernel
 
 _TILE_ROWS = 8  # Their features stay in the fastest cache while the coefficients pass.
 
@@ -50,7 +50,18 @@ def nystrom_features(
     """
     features = np.zeros((len(points), landmarks.shape[1]))
     for row in range(len(points)):
-        for axis in range(len(landmarks)):
+        # Four axes at a time, which spares three in four of the loads and stores of the sums.
+        whole = numeric_axes - numeric_axes % 4
+        for first in range(0, whole, 4):
+            values = _four(points[row], first)
+            weights = _four(kernel_weights, first)
+            for landmark in range(landmarks.shape[1]):
+                total = features[row, landmark]
+                for at in range(4):
+                    delta = values[at] - landmarks[np.uint64(first + at), landmark]
+                    total += weights[at] * delta * delta
+                features[row, landmark] = total
+        for axis in range(whole, len(landmarks)):
             value = points[row, axis]
             weight = kernel_weights[axis]
             if axis < numeric_axes:
@@ -64,6 +75,11 @@ def nystrom_features(
             root = 1 / (1 + features[row, landmark] / 4)
             features[row, landmark] = (root * root) * (root * root)
     return features
+
+
+@helper
+def _four(array: Floats, first: int) -> tuple[float, ...]:
+    return array[first], array[first + 1], array[first + 2], array[first + 3]
 
 
 @kernel(fastmath=VECTORISED_SUMS)

@@ -256,7 +256,7 @@ class Model:
         checked = self._validator.check(records, options.extrapolate)
         estimates = self._predictor.estimate(checked.values)
         predictions = bounded(estimates, calibration, thresholds)
-        if checked.warnings:  # Every gap has one.
+        if checked.warnings and self.fitted.encoder.any_gap(checked.values):  # Every gap has one.
             widen_for_gaps(
                 predictions,
                 calibration,
@@ -264,6 +264,7 @@ class Model:
                 gaps=self.fitted.encoder.gaps(checked.values),
                 accidental=self._predictor.as_accidental(checked.values, estimates),
             )
+        if len(checked.extrapolated):
             rule_out_nothing(predictions, calibration, checked.extrapolated)
         self._warn_of_outliers(checked, estimates.outlier_scores)
         for row in [] if calibration.operating_point else level_votes(estimates.votes):
@@ -322,7 +323,8 @@ class Model:
 
     def _warn_of_outliers(self, checked: CheckedRecords, outlier_scores: Floats) -> None:
         threshold = self.fitted.outlier_threshold
-        for row, score in enumerate(outlier_scores.tolist()):
+        scores = outlier_scores.tolist()
+        for row, score in enumerate(scores if max(scores, default=0) > threshold else ()):
             if score > threshold and row not in checked.problems:
                 warnings = checked.warnings.setdefault(row, [])
                 # Any other warning already gives the cause.

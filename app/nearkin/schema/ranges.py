@@ -61,25 +61,31 @@ class RangeValidator:
 
     def check(self, records: Records, extrapolate: bool) -> CheckedRecords:
         values = records.values
-        grades, all_fine = _grade(values, self._limits, extrapolate)
-        if all_fine and not records.problems:
+        grades, rows = _grade(values, self._limits, extrapolate)
+        if not len(rows) and not records.problems:
             return CheckedRecords(values, {}, records.problems, _NO_ROWS)
 
-        grades[list(records.problems)] = _FINE
+        if records.problems:
+            rows = np.setdiff1d(rows, list(records.problems), assume_unique=True)
+        grades = grades[rows]
         is_empty = (grades == _MISSING).all(axis=1)
         is_refusal = grades >= _IMPLAUSIBLE
-        problems = records.problems | self._remarks_by_row(grades * is_refusal)
-        problems |= {row: [_ALL_MISSING] for row in np.flatnonzero(is_empty).tolist()}
+        is_refused = is_empty | is_refusal.any(axis=1)
+        problems = dict(records.problems)
+        if is_refused.any():
+            problems |= self._remarks_by_row(grades * is_refusal, rows)
+            problems |= {row: [_ALL_MISSING] for row in rows[is_empty].tolist()}
+            grades[is_refused] = _FINE
         if problems:
-            refused = list(problems)
-            grades[refused] = _FINE
             values = values.copy()
-            values[refused] = self._ranges.seen[:, 0]  # Any record without gaps is quick to answer.
+            # Any record without gaps is quick to answer.
+            values[list(problems)] = self._ranges.seen[:, 0]
         values = self._schema.unseen_as_gaps(values)
-        extrapolated = np.flatnonzero((grades == _EXTRAPOLATED).any(axis=1))
-        return CheckedRecords(values, self._remarks_by_row(grades), problems, extrapolated)
+        extrapolated = rows[(grades == _EXTRAPOLATED).any(axis=1)]
+        return CheckedRecords(values, self._remarks_by_row(grades, rows), problems, extrapolated)
 
-    def _remarks_by_row(self, grades: NDArray[np.int8]) -> dict[int, list[Any]]:
+    def _remarks_by_row(self, grades: NDArray[np.int8], numbers: Ints) -> dict[int, list[Any]]:
+        """`numbers` says which rows the `grades` are of."""
         rows, columns = np.nonzero(grades)
         keys = grades[rows, columns], columns
         is_new = ~self._is_written[keys]
@@ -87,7 +93,7 @@ class RangeValidator:
             self._remarks[grade, column] = self._remark(column, grade)
             self._is_written[grade, column] = True
         remarks = self._remarks[keys].tolist()
-        distinct, starts = np.unique(rows, return_index=True)
+        distinct, starts = np.unique(numbers[rows], return_index=True)
         spans = pairwise([*starts.tolist(), len(remarks)])
         return dict(zip(distinct.tolist(), (remarks[slice(*span)] for span in spans), strict=True))
 
@@ -117,11 +123,13 @@ class RangeValidator:
 
 
 @kernel(holds_gil=True)
-def _grade(values: Floats, limits: Floats, extrapolate: bool) -> tuple[NDArray[np.int8], bool]:
-    """`limits` is (feature, kind of limit, low then high)."""
+def _grade(values: Floats, limits: Floats, extrapolate: bool) -> tuple[NDArray[np.int8], Ints]:
+    """`limits` is (feature, kind of limit, low then high). Also gives the rows not all fine."""
     grades = np.zeros(values.shape, np.int8)
-    all_fine = True
+    rows = np.empty(len(values), np.int64)
+    count = 0
     for row in range(len(values)):
+        all_fine = True
         for column in range(len(limits)):
             value = values[row, column]
             if limits[column, _USUAL, 0] <= value <= limits[column, _USUAL, 1]:
@@ -137,4 +145,6 @@ def _grade(values: Floats, limits: Floats, extrapolate: bool) -> tuple[NDArray[n
                 grades[row, column] = _EXTRAPOLATED if extrapolate else _IMPLAUSIBLE
             else:
                 grades[row, column] = _UNLIKE_TRAINING
-    return grades, all_fine
+        rows[count] = row
+        count += not all_fine
+    return grades, rows[:count]

@@ -34,8 +34,7 @@ def append(index: Index, leaf: int, work: Workspace, query: int, lanes: int, k: 
 def tighten(index: Index, work: Workspace, query: int, k: int) -> None:
     """Lower the limit to just above the k-th sum, and drop the points beyond it."""
     count = work.counts[query]
-    end = query * work.sums.shape[1] + count
-    simd.store(work.sums, end, simd.splat(np.float32(np.nan)))  # Counting reads whole vectors.
+    end_with_nans(work, query)
     total = _total_holding(work, query, k)
     if total < np.inf:
         sliced = index.slice_totals.shape[1] > 0
@@ -59,12 +58,12 @@ def _total_holding(work: Workspace, query: int, k: int) -> float:
         high = 0.0
         for at in range(work.counts[query]):
             high = max(high, float(work.sums[query, at]))
-    within = _count_at_most(work, query, high)
+    within = count_at_most(work, query, high)
     if within < k:
         return np.inf
     while within > k + (k >> 3) and high - low > high * _BISECTION_TOLERANCE + 1e-30:
         middle = (low + high) / 2
-        within_middle = _count_at_most(work, query, middle)
+        within_middle = count_at_most(work, query, middle)
         # Selections, not branches: the processor cannot predict this test.
         enough = within_middle >= k
         low, high = (low, middle) if enough else (middle, high)
@@ -73,7 +72,14 @@ def _total_holding(work: Workspace, query: int, k: int) -> float:
 
 
 @helper
-def _count_at_most(work: Workspace, query: int, limit: float) -> int:
+def end_with_nans(work: Workspace, query: int) -> None:
+    """Before counting, which reads whole vectors."""
+    end = query * work.sums.shape[1] + work.counts[query]
+    simd.store(work.sums, end, simd.splat(np.float32(np.nan)))
+
+
+@helper
+def count_at_most(work: Workspace, query: int, limit: float) -> int:
     count = 0
     for start in range(0, work.counts[query], WIDTH):
         sums = simd.load(work.sums, query * work.sums.shape[1] + start)
@@ -85,10 +91,12 @@ def _count_at_most(work: Workspace, query: int, limit: float) -> int:
 def _drop_beyond_limit(work: Workspace, query: int) -> int:
     """Returns how many points are left."""
     limit = work.limits[query]
-    kept = 0
+    sums = work.sums[query]
+    points = work.points[query]
+    kept = np.uint64(0)
     for at in range(work.counts[query]):
-        total = work.sums[query, at]
-        work.sums[query, kept] = total
-        work.points[query, kept] = work.points[query, at]
-        kept += total <= limit
-    return kept
+        total = sums[np.uint64(at)]
+        sums[kept] = total
+        points[kept] = points[np.uint64(at)]
+        kept += np.uint64(total <= limit)
+    return int(np.int64(kept))

@@ -9,10 +9,11 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.jit import helper, kernel
+from nearkin.search.blocks import BLOCK
 from nearkin.search.index import Index, build_index
 from nearkin.search.shortlist import shortlist
 from nearkin.search.simd import WIDTH, sum_absolute_differences, sum_squared_differences
-from nearkin.search.sorting import bucket_sort, shell_sort
+from nearkin.search.sorting import rank_sort, shell_sort
 from nearkin.search.workspace import OVERFLOWED, Workspace
 
 TIE_TOLERANCE = 1e-9  # Distances this close, relatively, differ by rounding alone.
@@ -86,8 +87,10 @@ def _search(fields: Any, queries: Floats, rows: Ints, distances: Floats, last_ti
             seeded=integers[3],
             group_queries=integers[4],
             leaf_queries=integers[5],
+            block_starts=np.empty(BLOCK, np.int64),
+            shared=np.empty((BLOCK, WIDTH), np.float32),
         )
-        scratch = np.empty((2, room)), np.empty((2, room + 1), np.int64)
+        scratch = np.empty(room), np.empty((2, room + 1), np.int64)
         waiting = _search_tiles(index, queries, pending[:waiting], work, scratch, found)
         room *= 8  # Queries with more ties than the shortlist holds go again with more room.
 
@@ -113,12 +116,10 @@ def _search_tiles(
                 pending[overflowed] = tile[query]
                 overflowed += 1
                 continue
-            shortlisted = work.points[query, :count]
-            measured = floats[0, :count]
-            distances = floats[1, :count]
+            distances = floats[:count]
             points = integers[0, :count]
-            _measure(index, queries[tile[query]], shortlisted, measured)
-            bucket_sort(measured, shortlisted, integers[1, : count + 1], distances, points)
+            rank_sort(work, query, integers[1, : count + 1], points)
+            _measure(index, queries[tile[query]], points, distances)
             shell_sort(distances, points)
             _list_rows(index, distances, points, found, tile[query])
     return overflowed
@@ -143,22 +144,29 @@ def _list_rows(
     index: Index, distances: Floats, points: Ints, found: Neighbours, query: int
 ) -> None:
     """Write the first k rows of the sorted points, and tally all that tie with the last."""
-    k = found.rows.shape[1]
+    rows = found.rows[query]
+    listed_distances = found.distances[query]
     listed = 0
     tie_start = 0
     tie_stop = len(points)
+    tied = distances[0]
     for at in range(len(points)):
-        if distances[at] > distances[tie_start] * (1 + TIE_TOLERANCE):
-            if listed == k:
+        if distances[at] > tied * (1 + TIE_TOLERANCE):
+            if listed == len(rows):
                 tie_stop = at
                 break
             tie_start = at
-        first = index.starts[points[at], 0]
-        stop = min(index.starts[points[at] + 1, 0], first + k - listed)
-        for member in range(first, stop):
-            found.rows[query, listed] = index.rows[member]
-            found.distances[query, listed] = distances[tie_start]
+            tied = distances[at]
+        # Unsigned indices spare numba's test for a negative one.
+        member = index.starts[np.uint64(points[at]), 0]
+        stop = index.starts[np.uint64(points[at] + 1), 0]
+        while listed < len(rows):
+            rows[np.uint64(listed)] = index.rows[np.uint64(member)]
+            listed_distances[np.uint64(listed)] = tied
             listed += 1
+            member += 1
+            if member == stop:
+                break
     for point in points[tie_start:tie_stop]:
         found.last_tie[query, index.columns] += index.starts[point + 1, 0] - index.starts[point, 0]
         for entry in range(index.starts[point, 1], index.starts[point + 1, 1]):

@@ -14,7 +14,7 @@ from nearkin.search import simd
 from nearkin.search.candidates import append, tighten
 from nearkin.search.index import SLICE, Index
 from nearkin.search.simd import WIDTH
-from nearkin.search.sums import add_differences, box_bounds, slice_sums
+from nearkin.search.sums import add_differences, box_bounds, share_slice, slice_sums
 from nearkin.search.workspace import Workspace
 
 _FARTHEST = 2.0**55  # No sum of squares of such coordinates overflows float32.
@@ -137,9 +137,13 @@ def _scan_leaf(index: Index, leaf: int, work: Workspace, queries: Any, k: int) -
     slices = index.slice_totals.shape[1]
     for part in range(slices):
         remaining = 0
+        place = block = 0
         for at in range(queries):
+            if place == block:
+                place, block = 0, share_slice(index, leaf, work, at, queries, part)
             query = work.leaf_queries[at]
-            total = slice_sums(index, leaf, work, query, part)
+            total = slice_sums(index, leaf, work, query, part, place)
+            place += 1
             if part:
                 total = simd.add(total, simd.load(work.leaf_sums, query * WIDTH))
             if simd.at_most(total, work.limits[query]):

@@ -19,30 +19,30 @@ WIDTH = 64
 
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _VECTOR = value_type(_LLVM_VECTOR)
-_FUSED = ("contract",)  # Allows fused multiply-add, and nothing that would mistreat NaN.
+FUSED = ("contract",)  # Allows fused multiply-add, and nothing that would mistreat NaN.
 _REDUCTION_WIDTH = 4  # LLVM would choose 16, which leaves most short sums to its scalar loop.
 
 
 @instruction(_VECTOR, 1)
 def splat(builder: Any, value: Any) -> Any:
     """A float32 in every lane."""
-    return _splat(builder, value)
+    return emit_splat(builder, value)
 
 
 @instruction(_VECTOR, 2)
 def load(builder: Any, array: Any, offset: Any) -> Any:
-    return builder.load(_address(builder, array, offset, _LLVM_VECTOR), align=4)
+    return builder.load(emit_address(builder, array, offset, _LLVM_VECTOR), align=4)
 
 
 @instruction(INT64, 3)
 def store(builder: Any, array: Any, offset: Any, vector: Any) -> Any:
-    builder.store(vector, _address(builder, array, offset, _LLVM_VECTOR), align=4)
+    builder.store(vector, emit_address(builder, array, offset, _LLVM_VECTOR), align=4)
     return offset
 
 
 @instruction(_VECTOR, 2)
 def add(builder: Any, left: Any, right: Any) -> Any:
-    return builder.fadd(left, right, flags=_FUSED)
+    return builder.fadd(left, right, flags=FUSED)
 
 
 @instruction(_VECTOR, 2)
@@ -52,7 +52,7 @@ def subtract(builder: Any, left: Any, right: Any) -> Any:
 
 @instruction(_VECTOR, 2)
 def multiply(builder: Any, left: Any, right: Any) -> Any:
-    return builder.fmul(left, right, flags=_FUSED)
+    return builder.fmul(left, right, flags=FUSED)
 
 
 @instruction(_VECTOR, 1)
@@ -69,13 +69,13 @@ def maximum(builder: Any, left: Any, right: Any) -> Any:
 @instruction(_VECTOR, 2)
 def minimum(builder: Any, left: Any, right: Any) -> Any:
     """Keeps a NaN on the left, as `maximum` does."""
-    return builder.select(builder.fcmp_ordered(">", left, right), right, left)
+    return emit_minimum(builder, left, right)
 
 
 @instruction(INT64, 2)
 def at_most(builder: Any, vector: Any, limit: Any) -> Any:
     """The mask of the lanes that are not above a float32, and not NaN."""
-    flags = builder.fcmp_ordered("<=", vector, _splat(builder, limit))
+    flags = builder.fcmp_ordered("<=", vector, emit_splat(builder, limit))
     return builder.bitcast(flags, ir.IntType(WIDTH))
 
 
@@ -101,6 +101,10 @@ def sum_squared_differences(builder: Any, left: Any, right: Any, count: Any) -> 
     return _sum_differences(builder, left, right, count, squared=True)
 
 
+def emit_minimum(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), right, left)
+
+
 def _sum_differences(builder: Any, left: Any, right: Any, count: Any, squared: bool) -> Any:
     whole = builder.and_(count, count.type(-_REDUCTION_WIDTH))
     loops = [(count.type(0), whole, _REDUCTION_WIDTH), (whole, count, 1)]
@@ -109,8 +113,8 @@ def _sum_differences(builder: Any, left: Any, right: Any, count: Any, squared: b
         vector_type = ir.VectorType(ir.DoubleType(), width)
         total = emit_variable(builder, vector_type(None))
         with emit_loop(builder, start, stop, width) as axis:
-            first = builder.load(_address(builder, left, axis, vector_type), align=8)
-            second = builder.load(_address(builder, right, axis, vector_type), align=8)
+            first = builder.load(emit_address(builder, left, axis, vector_type), align=8)
+            second = builder.load(emit_address(builder, right, axis, vector_type), align=8)
             delta = builder.fsub(first, second)
             term = builder.fmul(delta, delta) if squared else _absolute(builder, delta)
             builder.store(builder.fadd(builder.load(total), term), total)
@@ -119,13 +123,14 @@ def _sum_differences(builder: Any, left: Any, right: Any, count: Any, squared: b
     return reduce(builder.fadd, partial_sums)
 
 
-def _address(builder: Any, array: Any, offset: Any, vector_type: Any) -> Any:
+def emit_address(builder: Any, array: Any, offset: Any, vector_type: Any) -> Any:
     return builder.bitcast(builder.gep(array, [offset]), vector_type.as_pointer())
 
 
-def _splat(builder: Any, value: Any) -> Any:
-    first_lane = builder.insert_element(_LLVM_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-    all_from_first = ir.VectorType(ir.IntType(32), WIDTH)(None)
+def emit_splat(builder: Any, value: Any, width: int = WIDTH) -> Any:
+    empty = ir.VectorType(value.type, width)(ir.Undefined)
+    first_lane = builder.insert_element(empty, value, ir.IntType(32)(0))
+    all_from_first = ir.VectorType(ir.IntType(32), width)(None)
     return builder.shuffle_vector(first_lane, first_lane, all_from_first)
 
 

@@ -4,35 +4,28 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.jit import helper
+from nearkin.search.candidates import count_at_most, end_with_nans
+from nearkin.search.workspace import Workspace
 
 _INSERTION_SORT_BELOW = 200
+_MOST_RANKED = 2000
 
 
 @helper
-def bucket_sort(
-    distances: Floats, points: Ints, starts: Ints, new_distances: Floats, new_points: Ints
-) -> None:
-    """Copy into rough order, which leaves the real sort few branches to mispredict.
+def rank_sort(work: Workspace, query: int, taken: Ints, points: Ints) -> None:
+    """Copy the shortlist in the order of its float32 sums, which leaves the real sort little to do.
 
-    There is a bucket for each point. `starts` is scratch space, one longer than `points`.
+    Counting each sum's rank takes no branch, and for a short list that outweighs its n² steps.
+    `taken` is scratch space, one longer than `points`.
     """
-    low = high = distances[0]
-    for distance in distances:
-        low = min(low, distance)
-        high = max(high, distance)
-    scale = (len(points) - 1) / (high - low + 1e-300)
-    for bucket in range(len(starts)):
-        starts[bucket] = 0
-    for distance in distances:
-        starts[np.uint64((distance - low) * scale) + np.uint64(1)] += 1
-    for bucket in range(len(points)):
-        starts[bucket + 1] += starts[bucket]
-    for at in range(len(points)):
-        own_bucket = np.uint64((distances[at] - low) * scale)
-        place = np.uint64(starts[own_bucket])
-        new_distances[place] = distances[at]
-        new_points[place] = points[at]
-        starts[own_bucket] += 1
+    end_with_nans(work, query)
+    for at in range(len(taken)):
+        taken[at] = 0
+    for at in range(len(points) - 1, -1, -1):
+        total = work.sums[query, np.uint64(at)]
+        rank = count_at_most(work, query, total) if len(points) <= _MOST_RANKED else at + 1
+        taken[np.uint64(rank)] += 1  # Equal sums have one rank, and the places below it.
+        points[np.uint64(rank - taken[np.uint64(rank)])] = work.points[query, np.uint64(at)]
 
 
 @helper

@@ -9,7 +9,8 @@ import numpy as np
 
 from nearkin.arrays import Singles
 from nearkin.jit import helper
-from nearkin.search import simd
+from nearkin.search import blocks, simd
+from nearkin.search.blocks import BLOCK
 from nearkin.search.index import SLICE, Index
 from nearkin.search.simd import WIDTH
 from nearkin.search.workspace import Workspace
@@ -56,24 +57,35 @@ def add_differences(
 
 
 @helper
-def slice_sums(index: Index, leaf: int, work: Workspace, query: int, part: int) -> Any:
-    """The sums over one slice, in a third to a half fewer operations than by differences.
+def share_slice(index: Index, leaf: int, work: Workspace, at: int, stop: int, part: int) -> int:
+    """Fill `work.shared` for the next few of `work.leaf_queries[at:stop]`. Returns how many.
 
-    (p - q)² is p² + q² - 2pq, and |p - q| is p + q - 2 min(p, q). Only the last terms need both.
+    (p - q)² is p² + q² - 2pq, and |p - q| is p + q - 2 min(p, q). Only the last terms need both,
+    which takes a third to a half fewer operations than differences do.
     """
-    slices = index.slice_totals.shape[1]
-    axes = work.queries.shape[1]
-    start = part * SLICE
-    stop = min(start + SLICE, len(index.centre))
-    shared = simd.splat(np.float32(0))
-    if index.squared:
-        for axis in range(start, stop):
-            points = simd.load(index.leaves, (leaf * axes + axis) * WIDTH)
-            shared = simd.add(shared, simd.multiply(_coordinate(work, query, axis), points))
+    first = part * SLICE
+    axes = min(SLICE, len(index.centre) - first)
+    count = BLOCK if stop - at >= BLOCK else 1
+    starts = work.block_starts
+    for place in range(count):
+        starts[place] = work.leaf_queries[at + place] * work.queries.shape[1] + first
+    points = index.leaves[leaf, first]
+    if index.squared and count == BLOCK:
+        blocks.products_of_block(points, axes, work.queries, starts, work.shared)
+    elif index.squared:
+        blocks.products_of_one(points, axes, work.queries, starts, work.shared)
+    elif count == BLOCK:
+        blocks.minima_of_block(points, axes, work.queries, starts, work.shared)
     else:
-        for axis in range(start, stop):
-            points = simd.load(index.leaves, (leaf * axes + axis) * WIDTH)
-            shared = simd.add(shared, simd.minimum(points, _coordinate(work, query, axis)))
+        blocks.minima_of_one(points, axes, work.queries, starts, work.shared)
+    return count
+
+
+@helper
+def slice_sums(index: Index, leaf: int, work: Workspace, query: int, part: int, place: int) -> Any:
+    """The sums over one slice, from the query's `place` in `work.shared`."""
+    slices = index.slice_totals.shape[1]
+    shared = simd.load(work.shared, place * WIDTH)
     point_totals = simd.load(index.slice_totals, (leaf * slices + part) * WIDTH)
     totals = simd.add(point_totals, simd.splat(work.slice_totals[query, part]))
     return simd.add(totals, simd.multiply(shared, simd.splat(np.float32(-2))))

@@ -28,3 +28,6 @@ class Workspace(NamedTuple):
     seeded: Ints  # A mask of the home group's leaves that were scanned first.
     group_queries: Ints  # A list of the queries that need the current group.
     leaf_queries: Ints  # A list of those that need the current leaf.
+    # These have a row for each query of the current block, as blocks.py takes and gives them.
+    block_starts: Ints
+    shared: Singles
