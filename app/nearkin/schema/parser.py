@@ -66,6 +66,9 @@ class RecordParser:
 
     def parse_json_array(self, body: bytes, max_rows: int) -> list[Records]:
         """In consecutive parts, so that rows which hold no record take no room."""
+        numbers = self._typed.numbers(body, max_rows) if self._typed else None
+        if numbers is not None:
+            return [Records(self._schema.parse_matrix(numbers))]
         shape = Shape(max_rows, len(self._known_keys))
         decode_typed = self._typed.array if self._typed else None
         step = max(1, BLOCK_CELLS // len(self._kinds))

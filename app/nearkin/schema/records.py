@@ -20,6 +20,7 @@ from nearkin.schema.notation import Notation
 EXPLAINED_ROWS = 20
 
 BLOCK_CELLS = 100_000  # Of a large batch, this many are worked on at a time.
+_FEW_ROWS = 16  # More are quicker to parse a column at a time.
 
 Column = Floats | Sequence[Cell]  # In an array, NaN means not measured.
 
@@ -96,12 +97,22 @@ class Schema:
 
     def parse_rows(self, rows: Sequence[Sequence[Any]]) -> Floats:
         """`parse_columns` for rows of values that are of their kinds' `json_type`."""
+        if self._parsed_kinds and len(rows) > _FEW_ROWS:
+            columns: list[Any] = list(zip(*rows, strict=True))
+            for at, kind in self._parsed_kinds:
+                cells = columns[at]
+                if not set(map(type, cells)) <= {str, type(None)}:
+                    cells = list(map(as_cell, cells))
+                columns[at] = kind.parse_column(cells, self.notation).tolist()
+            return self._without_missing_numbers(float_matrix(columns, len(rows)).T.copy())
         if self._parsed_kinds:
             rows = list(map(self._parse_row, rows))
         return self._without_missing_numbers(float_matrix(rows, len(self.features)))
 
     def unseen_as_gaps(self, values: Floats) -> Floats:
         """An ordered feature is measured as a number, and an unknown name has no place there."""
+        if not self._has_ordered:
+            return values
         is_unseen = (values == UNSEEN) & self._is_ordered
         return np.where(is_unseen, np.nan, values) if is_unseen.any() else values
 
@@ -115,6 +126,10 @@ class Schema:
     @cached_property
     def _is_ordered(self) -> Flags:
         return np.array([bool(each.categories and not each.kind.levels) for each in self.features])
+
+    @cached_property
+    def _has_ordered(self) -> bool:
+        return bool(self._is_ordered.any())
 
     @cached_property
     def _keeps_numbers(self) -> Flags:

@@ -232,3 +232,21 @@ def test_tritonclient_and_kserve_read_the_answers_of_predict(server, model):
     assert len(result["read"]) == (40 if model == "wdbc" else 24)
     assert result["read"] == dict.fromkeys(result["read"], expected)
     assert "one tensor per feature" in result["error"]
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": "), (" ,", ":")])
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_large_tensor_gets_the_answers_of_predict(server, benign, separators, nested):
+    rows = [[None if row == at else 1 + row * at % 10 for at in range(9)] for row in range(100)]
+    native = server.client.post(
+        "/predict/batch", json=[dict(zip(benign, row, strict=True)) for row in rows]
+    )
+    data = rows if nested else [value for row in rows for value in row]
+
+    def post(shape):
+        request = {"inputs": [tensor(data, shape)]}
+        return server.client.post(INFER, content=json.dumps(request, separators=separators))
+
+    expected = [p for each in native.json()["results"] for p in each["probabilities"].values()]
+    assert outputs(post((100, 9)))["predict_proba"] == expected
+    assert post((99, 9)).status_code == post((101, 9)).status_code == 422

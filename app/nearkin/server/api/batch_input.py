@@ -68,9 +68,10 @@ def read_batch(request: BatchRequest, body: bytes, settings: Settings) -> Iterat
         sheet=request.options.sheet if is_packed else None,
     )
     may_be_plain = request.reply_type == JSON and options.encoding in (None, "utf_8")
-    values = read_plain_csv(body, model.schema) if may_be_plain and not options.decimal else None
+    values = None
+    if may_be_plain and not options.decimal:
+        values = read_plain_csv(body, model.schema, max_rows)
     if values is not None:
-        check_rows(len(values), max_rows)
         yield Input(_blocks([Records(values)], model))
         return
 

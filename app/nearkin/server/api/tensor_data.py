@@ -14,6 +14,7 @@ from nearkin.arrays import float_array
 from nearkin.errors import Problem, RecordError, shorten
 from nearkin.schema.cells import undo_float32
 from nearkin.schema.json_text import Shape, array_parts
+from nearkin.schema.number_scan import scan_numbers
 from nearkin.server.api.inference_types import InputTensor
 
 _NUMBER_TYPES = {
@@ -28,6 +29,7 @@ _NESTED = msgspec.json.Decoder(list[list[float]])
 _STARTS_NESTED = re.compile(rb"\[\s*\[")
 _BETWEEN_ROWS = re.compile(rb"\]\s*,")
 _BETWEEN_VALUES = re.compile(rb",")
+_WORTH_SCANNING = 500  # Bytes.
 _LENGTH = struct.Struct("<I")  # Before each text of a binary BYTES tensor.
 
 
@@ -40,13 +42,15 @@ def wrong_size(tensor: InputTensor) -> RecordError:
 
 
 def tensor_data(tensor: InputTensor, binary: memoryview | None) -> NDArray[Any]:
-    """Of finite numbers if that is all there is. Else of objects, for the kinds to judge."""
+    """Of finite numbers and NaN for gaps, if that is all there is. Else of objects."""
     if tensor.datatype not in DATATYPES:
         raise invalid_request(f"A tensor's datatype must be one of {', '.join(DATATYPES)}.")
-    data = _from_json(tensor) if binary is None else _from_binary(tensor, binary)
+    data = _from_binary(tensor, binary) if binary is not None else _scanned(tensor)
+    if data is None:
+        data = _from_json(tensor)
     if len(data) != math.prod(tensor.shape):
         raise wrong_size(tensor)
-    if data.dtype != object and not np.isfinite(data).all():
+    if binary is not None and data.dtype != object and not np.isfinite(data).all():
         data = data.astype(object)
     if tensor.datatype != "FP32":
         return data
@@ -55,6 +59,23 @@ def tensor_data(tensor: InputTensor, binary: memoryview | None) -> NDArray[Any]:
     is_float = [isinstance(value, float) for value in data.tolist()]
     data[is_float] = undo_float32(data[is_float].astype(np.float64))
     return data
+
+
+def _scanned(tensor: InputTensor) -> NDArray[Any] | None:
+    """For numbers, flat or in rows, as a program writes them."""
+    text = memoryview(tensor.data)
+    if tensor.datatype not in _NUMBER_TYPES or len(text) < _WORTH_SCANNING:
+        return None
+    start = bytes(text[:_WORTH_SCANNING])
+    is_nested = start.startswith(b"[[")
+    depth = 1 + is_nested
+    if text[-depth:] != b"]" * depth or text[0] != ord("["):
+        return None
+    comma = b", " if b", " in start else b","
+    separators = [comma] * (tensor.shape[-1] - 1) + [b"]%b[" % comma] if is_nested else [comma]
+    rows = math.prod(tensor.shape) // len(separators)
+    numbers = scan_numbers(text[depth:-depth], separators, gap=b"null", most_rows=rows)
+    return None if numbers is None else numbers.ravel()
 
 
 def _from_json(tensor: InputTensor) -> NDArray[Any]:

@@ -1,31 +1,28 @@
 """A shortcut for the CSV that programs write: exactly the features' names, then only numbers."""
 
-import msgspec
+import numpy as np
 
-from nearkin.arrays import Floats, float_matrix
+from nearkin.arrays import Floats
 from nearkin.schema.feature import Feature
+from nearkin.schema.number_scan import scan_numbers
 from nearkin.schema.records import Schema
 
-_MOST_BYTES = 2**20  # Decoding holds the GIL.
-_ROWS = msgspec.json.Decoder(list[list[float]])
 
-
-def read_plain_csv(body: bytes, schema: Schema) -> Floats | None:
-    """The values that the reader would give, four times sooner. None for any other body."""
-    if len(body) > _MOST_BYTES or not all(map(_is_plain, schema.features)):
+def read_plain_csv(body: bytes, schema: Schema, max_rows: int) -> Floats | None:
+    """The values that the reader would give, ten times sooner. None for any other body."""
+    header = body[: body.find(b"\n") + 1]
+    line_end = b"\r\n" if header.endswith(b"\r\n") else b"\n"
+    names = [name.encode() for name in schema.names]
+    if header.removesuffix(line_end).split(b",") != names:
         return None
-    header, _, lines = body.partition(b"\n")
-    if header.rstrip(b"\r").split(b",") != [name.encode() for name in schema.names]:
+    if not all(map(_is_plain, schema.features)):
         return None
-    # A lone CR is a line end to the reader, and a space to JSON.
-    has_lone_cr = b"\r" in lines and lines.count(b"\r") != lines.count(b"\r\n")
-    if has_lone_cr or b"[" in lines:
-        return None
-    as_json = b"[[%b]]" % lines.rstrip().replace(b"\n", b"],[")
-    try:
-        numbers = float_matrix(_ROWS.decode(as_json), len(schema.features))
-    except ValueError:
-        return None
+    stop = len(body) - len(line_end) * body.endswith(line_end)
+    separators = [b","] * (len(names) - 1) + [line_end]
+    lines = memoryview(body)[len(header) : stop]
+    numbers = scan_numbers(lines, separators, gap=b"", most_rows=max_rows)
+    if numbers is None or np.isnan(numbers[np.isnan(numbers[:, 0])]).all(axis=1).any():
+        return None  # A row of gaps is a blank line to the reader.
     return schema.parse_matrix(numbers)
 
 
