@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import cast
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.routing import APIRoute
 
 from nearkin import __version__
 from nearkin.server.api import inference, models, openapi, pages, predictions, status
+from nearkin.server.api.lean import LeanDispatch
 from nearkin.server.errors import EXCEPTION_HANDLERS
 from nearkin.server.observer import RequestObserver
 from nearkin.server.prefix import PathPrefix
@@ -16,6 +19,8 @@ from nearkin.server.runtime.registry import Registry
 from nearkin.server.security import AccessControl
 from nearkin.server.service import Service
 from nearkin.server.settings import Settings
+
+_OTHER_ROUTES = models, inference, status, pages, openapi
 
 
 def create_app(settings: Settings, registry: Registry) -> FastAPI:
@@ -37,14 +42,14 @@ def create_app(settings: Settings, registry: Registry) -> FastAPI:
     )
     app.state.service = service = Service(settings, registry)
 
-    # First and not nested in a router, so that a prediction is matched at once.
-    lean_routes = [*predictions.router.routes, *inference.lean_router.routes]
-    app.router.routes += lean_routes
-    service.telemetry.expect_requests(getattr(route, "path", "") for route in lean_routes)
-    for module in models, inference, status, pages, openapi:
-        app.include_router(module.router)
+    lean_routers = predictions.router, inference.lean_router
+    for router in *lean_routers, *(each.router for each in _OTHER_ROUTES):
+        app.include_router(router)
+    lean_routes = [cast(APIRoute, route) for router in lean_routers for route in router.routes]
+    service.telemetry.expect_requests(route.path for route in lean_routes)
 
     # The last one added is the outermost.
+    app.add_middleware(LeanDispatch, lean_routes)
     app.add_middleware(AccessControl, settings)
     app.add_middleware(RequestObserver, service.telemetry, access_log=settings.access_log)
     if settings.cors_origins:

@@ -7,6 +7,7 @@ Here each worker has a file of names, and one of counts that is mapped into its 
 import os
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,11 +34,15 @@ class Counters:
         self.share()
 
     def add(self, name: Name, amount: float = 1) -> None:
+        self.add_each([(name, amount)])
+
+    def add_each(self, amounts: Iterable[tuple[Name, float]]) -> None:
         with self._lock:
-            place = self._places.get(name)
-            if place is None:
-                place = self._add_name(name)
-            self._counts[place] += amount
+            for name, amount in amounts:
+                place = self._places.get(name)
+                if place is None:
+                    place = self._add_name(name)
+                self._counts[place] += amount
 
     def share(self) -> None:
         """Again, if the folder was cleaned."""

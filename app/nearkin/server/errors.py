@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 from fastapi import Request, Response
@@ -29,6 +29,7 @@ _NAME_CHARSET = (
 )
 
 Error = NearkinError | HTTPException | RequestValidationError
+ERRORS = NearkinError, HTTPException, RequestValidationError
 
 
 class Refused(HTTPException):
@@ -96,4 +97,4 @@ async def _handle(request: Request, error: Any) -> Response:
     return error_response(request.scope["path"], error)
 
 
-EXCEPTION_HANDLERS: dict[Any, Callable[..., Any]] = dict.fromkeys(get_args(Error), _handle)
+EXCEPTION_HANDLERS: dict[Any, Callable[..., Any]] = dict.fromkeys(ERRORS, _handle)

@@ -71,9 +71,9 @@ class Telemetry:
             self._add(("seconds", route), 0)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
-        self._add(("requests", route, str(status)))
-        self._add(("bucket", route, _BUCKETS[bisect_left(_BOUNDS, seconds)]))
-        self._add(("seconds", route), seconds)
+        request = "requests", route, str(status)
+        bucket = "bucket", route, _BUCKETS[bisect_left(_BOUNDS, seconds)]
+        self.counters.add_each([(request, 1), (bucket, 1), (("seconds", route), seconds)])
 
     def count_answers(self, model: Model, answers: Answers) -> None:
         labels = answers.labels or ("",)

@@ -80,7 +80,9 @@ def test_options_split_a_batch_and_a_cancelled_record_leaves_it():
 
     async def ask():
         batcher = MicroBatcher(work)
-        futures = [batcher.submit("model", at % 2, b"%d" % at) for at in range(5)]
+        asked = [batcher.submit("model", at % 2, b"%d" % at) for at in range(5)]
+        futures = list(map(asyncio.ensure_future, asked))
+        await asyncio.sleep(0)
         futures.pop(2).cancel()
         return await asyncio.gather(*futures)
 
@@ -94,3 +96,21 @@ def test_a_body_that_is_not_json_spoils_no_other(trained):
     records = parser.parse_json([good, b"{", good])
     assert {row: each.type for row, (each,) in records.problems.items()} == {1: "json_invalid"}
     assert records.values[[0, 2]].tolist() == parser.parse_json([good, good]).values.tolist()
+
+
+def test_lone_records_are_answered_at_once_until_company_comes():
+    sizes = []
+
+    def work(model, bodies, options):
+        sizes.append(len(bodies))
+        return bodies
+
+    async def ask():
+        batcher = MicroBatcher(work)
+        for _ in range(100):
+            await batcher.submit("model", 0, b"")
+        for _ in range(5):
+            await asyncio.gather(*(batcher.submit("model", 0, b"") for _ in range(10)))
+
+    asyncio.run(ask())
+    assert (sum(sizes), sizes[-3:]) == (150, [10, 10, 10])

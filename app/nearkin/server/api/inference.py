@@ -25,7 +25,7 @@ from nearkin.server.api.inference_types import (
     ServerReady,
     TensorMetadata,
 )
-from nearkin.server.api.lean import LeanRoute, StructResponse
+from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.options import check_option_names, read_options
 from nearkin.server.api.output_tensors import as_columns, filled, output_tensors
 from nearkin.server.api.tensors import read_request
@@ -40,7 +40,7 @@ _MODEL = "/v2/models/{name}"
 _VERSION = "/v2/models/{name}/versions/{version}"
 
 router = APIRouter()
-lean_router = APIRouter(route_class=LeanRoute)
+lean_router = APIRouter()
 
 
 @router.get("/v2")

@@ -1,28 +1,49 @@
-"""The lean route, for predictions alone. Every other route is an ordinary FastAPI one."""
+"""The lean way to a prediction route. Every other route goes FastAPI's ordinary way."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from nearkin.server.errors import ERRORS, error_response
 
 encode = msgspec.json.Encoder().encode
 
 
-class LeanRoute(APIRoute):
-    """Calls an async `endpoint(request)` and nothing else, so no dependency runs. Middleware does.
+class LeanDispatch:
+    """The innermost middleware. For a POST to one of `routes`, it calls `endpoint(request)` itself.
 
-    A record's type comes from whichever model is being served, so FastAPI's typed parameters
-    cannot describe it, and resolving them costs more than a prediction.
+    So every other middleware runs, but no dependency or exception handler. A record's type comes
+    from whichever model is being served, so FastAPI's typed parameters cannot describe it, and
+    routing and resolving them cost more than a prediction.
     """
 
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] != "POST":
-            await super().handle(scope, receive, send)
+    def __init__(self, app: ASGIApp, routes: Sequence[APIRoute]) -> None:
+        self._app = app
+        self._routes = routes
+        self._find = lru_cache(256)(self._match)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        found = scope.get("method") == "POST" and self._find(scope["path"])
+        if not found:
+            await self._app(scope, receive, send)
             return
-        response = await self.endpoint(Request(scope, receive))
+        scope["route"], scope["path_params"] = found
+        try:
+            response = await scope["route"].endpoint(Request(scope, receive))
+        except ERRORS as error:
+            response = error_response(scope["path"], error)
         await response(scope, receive, send)
+
+    def _match(self, path: str) -> tuple[APIRoute, dict[str, str]] | None:
+        for route in self._routes:
+            if found := route.path_regex.fullmatch(path):
+                return route, found.groupdict()
+        return None
 
 
 class StructResponse(Response):

@@ -14,7 +14,7 @@ from nearkin.model.replies import RefusedRow
 from nearkin.server.api.batch import answer_batch
 from nearkin.server.api.batch_input import BatchRequest
 from nearkin.server.api.dependencies import service_and_model
-from nearkin.server.api.lean import LeanRoute, StructResponse
+from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.media import body_type, reply_type
 from nearkin.server.api.options import BatchOptions, query_options
 from nearkin.server.audit import audit_entries
@@ -25,7 +25,7 @@ from nearkin.server.service import Service, is_quick
 
 _QUICK_NEIGHBOUR_CELLS = 5000
 
-router = APIRouter(route_class=LeanRoute)
+router = APIRouter()
 
 
 @router.post("/models/{name}/predict")

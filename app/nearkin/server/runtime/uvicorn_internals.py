@@ -8,6 +8,7 @@ tests/server/runtime/test_uvicorn_internals.py fails when the methods that they 
 - Idle connections can use up the process's files, and new ones are then reset.
 - It listens until the end of its drain, and then resets the clients that it told to reconnect.
 - A worker whose parent was killed would hold the port for ever.
+- It starts and cancels a keep-alive timer for every request. A look at each tick is cheaper.
 - It writes a reply's head and body apart, and the extra system call costs more than a prediction.
 """
 
@@ -84,6 +85,8 @@ class _Server(uvicorn.Server):
         arrivals = {}
         connection: Any
         for connection in list(self.server_state.connections):
+            if connection.is_idle() and now - connection.heard_at > self.config.timeout_keep_alive:
+                connection.transport.close()
             allowed = self._seconds_to_arrive(connection)
             if allowed is None:
                 continue
@@ -132,6 +135,9 @@ class _Protocol(HttpToolsProtocol):
             connections.discard(connection)
             connection.transport.abort()
 
+    def is_idle(self) -> bool:
+        return self.cycle is not None and self.cycle.response_complete
+
     def awaits_answer(self) -> bool:
         cycle = self.cycle
         is_being_answered = cycle and not cycle.more_body and not cycle.response_complete
@@ -169,7 +175,9 @@ class _Protocol(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._holder.flush()  # The reply to HEAD has no body.
-        super().on_response_complete()
+        self.heard_at = time.monotonic()
+        if self.pipeline or self.flow.read_paused:
+            super().on_response_complete()  # Else all it does for us is to start a timer.
 
 
 class _HoldingTransport:
