@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from numba.core import caching, cgutils, cpu, dispatcher
+from numba.core import caching, cgutils, codegen, compiler, cpu, dispatcher
 
 from nearkin import jit
 from support import ROOT, source_digest
@@ -71,7 +71,11 @@ def test_the_internals_are_the_ones_that_were_read():
         caching.IndexDataCacheFile.__init__,
         caching.IndexDataCacheFile._load_index,
         dispatcher.Dispatcher.enable_caching,
+        compiler.CompilerBase.compile_extra,
+        codegen.CPUCodeLibrary.finalize,
+        codegen.CPUCodeLibrary._finalize_final_module,
+        cpu.CPUContext.get_executable,
         cgutils.alloca_once_value,
         cgutils.for_range_slice,
     )
-    assert source_digest(*used) == "b088bc1f9b90"
+    assert source_digest(*used) == "84f4a5b1ca42"

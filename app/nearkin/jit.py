@@ -1,11 +1,13 @@
 """Compiling loops with numba. No other module imports it.
 
-Three things here rest on numba's internals, and tests/test_jit.py fails when they change:
+Four things here rest on numba's internals, and tests/test_jit.py fails when they change:
 
 - The cache. numba takes machine code to be fresh while the kernel's own file is unchanged, though
   helpers and constants from other files are compiled into it.
 - The options `_nrt`, `no_cpython_wrapper` and `no_cfunc_wrapper`. They leave out reference counts
   and wrappers that nothing calls, which slow the search and its compilation.
+- The library of a helper. numba would make machine code of each, which nothing calls, and again
+  of each helper that includes it. That takes a third of the time of a first start.
 - `cgutils`, for the loops and variables of hand-written LLVM instructions.
 """
 
@@ -15,11 +17,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core import caching, cgutils
+from numba.core import caching, cgutils, codegen, compiler
 from numba.extending import intrinsic, models, register_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -56,7 +59,34 @@ def kernel(
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it. It must allocate nothing."""
-    return cast(Function, numba.njit(**_OPTIONS, **_HELPER_OPTIONS)(function))
+    decorate = numba.njit(pipeline_class=_HelperCompiler, **_OPTIONS, **_HELPER_OPTIONS)
+    return cast(Function, decorate(function))
+
+
+class _HelperCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        generator = self.state.targetctx.codegen()
+        self.state.library = _LinkOnlyLibrary(generator, function.__qualname__)  # type: ignore[no-untyped-call]
+        return super().compile_extra(function)  # type: ignore[no-untyped-call]
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):
+    """LLVM code that is optimised and turned into machine code only within a kernel."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()  # type: ignore[no-untyped-call]
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        """numba asks it to store the address of the function's environment, which none needs."""
+        return SimpleNamespace(set_env=lambda name, environment: None)
 
 
 class _SourceKeyedCache(caching.FunctionCache):

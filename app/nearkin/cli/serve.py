@@ -41,7 +41,6 @@ def serve(
     Options are also NEARKIN_* variables, and the keys are NEARKIN_API_KEY and NEARKIN_PREDICT_KEY.
     """
     from nearkin.artifact.folder import model_files
-    from nearkin.server.runtime.run import run
     from nearkin.server.settings import load_settings
 
     settings = load_settings(
@@ -58,15 +57,19 @@ def serve(
     )
     if not model_files(settings.models_dir):
         _train_bundled(settings.models_dir)
+    from nearkin.server.runtime.run import run  # Late, so that compiling can begin sooner.
+
     run(settings)
 
 
 def _train_bundled(folder: Path) -> None:
     from nearkin.cli.train import train
+    from nearkin.model.precompile import compiling_ahead
     from nearkin.tables.bundled import BUNDLED
 
     message = f"There is no model in {folder}, so the bundled ones are trained first."
     print(message, file=sys.stderr, flush=True)
-    for name in BUNDLED:
-        train(name, models_dir=folder)
-        print(flush=True)
+    with compiling_ahead():
+        for name in BUNDLED:
+            train(name, models_dir=folder)
+            print(flush=True)

@@ -27,6 +27,7 @@ class Scaler:
 
     def transform(self, values: Floats) -> Floats:
         """Records without gaps as points: scaled numbers, then the category codes."""
+        values = np.ascontiguousarray(values)  # Another layout would be compiled for too.
         return _scale(
             values, self.numeric, self.categorical, self.centre, self.factor, self.components
         )

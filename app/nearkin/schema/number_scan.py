@@ -42,6 +42,10 @@ def scan_numbers(
     return numbers[:rows] if rows else None
 
 
+def compile_scan() -> None:
+    scan_numbers(b"1", [b","], gap=b"", most_rows=1)
+
+
 def _as_array(text: bytes | memoryview) -> Text:
     array = np.frombuffer(text, np.uint8)
     array.flags.writeable = False  # One type, so the kernel is compiled once.

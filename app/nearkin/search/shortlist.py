@@ -111,7 +111,7 @@ def _scan_group(index: Index, group: int, work: Workspace, queries: int, k: int)
     while wanted_leaves:
         lane = simd.lowest_bit(wanted_leaves)
         wanted_leaves &= wanted_leaves - 1
-        needing_leaf = 0
+        needing_leaf = np.int64(0)
         for at in range(needing_group):
             query = work.group_queries[at]
             work.leaf_queries[needing_leaf] = query

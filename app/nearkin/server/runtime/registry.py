@@ -11,6 +11,7 @@ from nearkin.errors import ArtifactError, NearkinError, SettingsError, did_you_m
 from nearkin.files import replacing
 from nearkin.model.model import Model
 from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.schema.number_scan import compile_scan
 from nearkin.schema.records import Records
 from nearkin.server.logs import logger
 from nearkin.server.runtime.shared_folder import is_usable
@@ -148,3 +149,4 @@ def _warm_up(model: Model) -> None:
     answers = model.answer(Records(values), PredictOptions())
     model.drift_meter.count(Records(values), answers, model.drift_meter.no_counts())
     model.neighbourhoods(Records(values), NeighbourOptions())
+    compile_scan()

@@ -53,7 +53,8 @@ def grow_tree(
         for row in range(len(chosen)):
             leaf_of_row[row] |= (chosen[row] >= first_bin) << depth
 
-    _sum_up(bins[0], 0, leaf_of_row, gradients, LEAVES, sums)
+    # A literal would compile it a second time.
+    _sum_up(bins[0], np.int64(0), leaf_of_row, gradients, np.int64(LEAVES), sums)
     steps = np.empty((outputs, LEAVES))
     for output in range(outputs):
         for leaf in range(LEAVES):
@@ -64,10 +65,10 @@ def grow_tree(
 @helper
 def _sum_up(
     bins: Bins,
-    shift: int,
+    shift: int | np.int64,
     leaf_of_row: NDArray[np.uint32],
     gradients: Singles,
-    leaves: int,
+    leaves: int | np.int64,
     sums: Singles,
 ) -> None:
     """Into (output, coarse bin, leaf): over the leaf's rows in that bin or a lower one."""
