@@ -1,7 +1,9 @@
-"""Running independent tasks on this machine's cores or on a Dask cluster, through joblib."""
+"""Running independent tasks on this machine's cores, or through joblib on a Dask cluster."""
 
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +16,8 @@ from threadpoolctl import ThreadpoolController
 from nearkin.errors import SettingsError
 
 Result = TypeVar("Result")
+
+_TASKS_PER_JOB = 5
 
 
 @dataclass(frozen=True)
@@ -30,14 +34,36 @@ class Workers:
 
         Tasks are taken a few at a time, so a stream of them needs constant memory.
         """
-        tasks = iter(tasks)
-        # Threads on one machine: the kernels release the GIL, and threads start at once.
         if self.on_cluster:
-            backend = joblib.parallel_config("dask", scatter=[shared])
-        else:
-            backend = joblib.parallel_config("threading")
-        with backend, joblib.Parallel(self.jobs, batch_size=1, return_as="generator") as parallel:
-            while some := list(islice(tasks, 5 * self.jobs)):
+            return self._on_cluster(function, shared, iter(tasks))
+        if self.jobs == 1:
+            return (_run(function, shared, task) for task in tasks)
+        return self._on_threads(function, shared, tasks)
+
+    def _on_threads(
+        self, function: Callable[..., Result], shared: Any, tasks: Iterable[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        """The kernels release the GIL. The threads stay busy while further tasks are made."""
+        pool = ThreadPoolExecutor(self.jobs)
+        pending: deque[Future[Result]] = deque()
+        try:
+            for task in tasks:
+                pending.append(pool.submit(_run, function, shared, task))
+                if len(pending) >= _TASKS_PER_JOB * self.jobs:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _on_cluster(
+        self, function: Callable[..., Result], shared: Any, tasks: Iterator[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        with (
+            joblib.parallel_config("dask", scatter=[shared]),
+            joblib.Parallel(self.jobs, batch_size=1, return_as="generator") as parallel,
+        ):
+            while some := list(islice(tasks, _TASKS_PER_JOB * self.jobs)):
                 yield from parallel(joblib.delayed(_run)(function, shared, task) for task in some)
 
 

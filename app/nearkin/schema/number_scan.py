@@ -25,6 +25,7 @@ _TOO_LONG = 2**62 // 10  # For one more digit.
 _MINUS, _PLUS, _POINT, _ZERO, _E = b"-+.0e"
 _LOWER_CASE = 0x20
 _NO_NUMBER = -1
+_FEWEST_CELLS = 2000  # A small table need not wait for the kernel to be compiled.
 
 
 def scan_numbers(
@@ -40,6 +41,14 @@ def scan_numbers(
     numbers = np.empty((rows, len(separators)))
     rows = _scan(_as_array(text), _as_array(b"".join(literals)), starts, numbers)
     return numbers[:rows] if rows else None
+
+
+def scan_cells(lines: str, count: int) -> Floats | None:
+    """A long column of cells that were joined by line breaks. An empty one gives NaN."""
+    if count < _FEWEST_CELLS or not lines.isascii():
+        return None
+    numbers = scan_numbers(lines.encode(), [b"\n"], gap=b"", most_rows=count)
+    return numbers.ravel() if numbers is not None and len(numbers) == count else None
 
 
 def compile_scan() -> None:

@@ -23,6 +23,7 @@ from nearkin.schema.kind import (
     span_text,
 )
 from nearkin.schema.notation import MISSING_MARKERS, Notation, is_ambiguous, is_number
+from nearkin.schema.number_scan import scan_cells
 
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 AMBIGUOUS = (
@@ -164,7 +165,9 @@ def plain_numbers(cells: Sequence[Any], notation: Notation) -> Floats | None:
             if any(mark in text and mark not in decimal for mark in ".,"):
                 return None
             cells = [cell.replace(",", ".") for cell in cells] if "," in text else cells
-        written = _convert(cells, strict=False)
+        written = scan_cells("\n".join(cells), len(cells))
+        if written is None:
+            written = _convert(cells, strict=False)
         if written is None and "" in cells:
             written = _convert(["nan" if cell == "" else cell for cell in cells], strict=False)
         if written is not None:

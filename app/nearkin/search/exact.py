@@ -43,9 +43,15 @@ def search(index: Index, queries: Floats, k: int) -> Neighbours:
 
 
 def search_among(index: Index, rows: Ints, queries: Floats, k: int) -> Neighbours:
-    """Only among some `rows`, whose points get an index of their own. It tallies no outcomes."""
+    """For one query, only among some `rows`. It tallies no outcomes.
+
+    All are measured, and the nearest get an index of their own, whose search settles the ties.
+    """
     point_of_row = np.empty(len(index.rows), np.int64)
     point_of_row[index.rows] = np.arange(len(index.points)).repeat(np.diff(index.starts[:, 0]))
+    distances = np.empty(len(rows))
+    _measure_points(index[:], queries[0], point_of_row[rows], distances)
+    rows = rows[distances <= np.partition(distances, k - 1)[k - 1] * (1 + 4 * TIE_TOLERANCE)]
     mismatch = np.sqrt(index.mismatch_costs) if index.squared else index.mismatch_costs
     part = build_index(
         index.points[point_of_row[rows]],
@@ -56,6 +62,11 @@ def search_among(index: Index, rows: Ints, queries: Floats, k: int) -> Neighbour
     )
     found = search(part, queries, k)
     return found._replace(rows=rows[found.rows])
+
+
+@kernel()
+def _measure_points(fields: Any, query: Floats, points: Ints, distances: Floats) -> None:
+    _measure(Index(*fields), query, points, distances)
 
 
 @kernel()

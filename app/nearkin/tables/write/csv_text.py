@@ -8,6 +8,7 @@ import msgspec
 
 from nearkin.schema.cells import Cell, cell_text
 from nearkin.schema.notation import is_number
+from nearkin.schema.number_scan import scan_cells
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEEDS_QUOTES = re.compile(r'["\r\n]')
@@ -34,6 +35,8 @@ def _written(cells: Sequence[Any], delimiter: str) -> Sequence[str]:
     except TypeError:
         cells = _texts(cells)
         text = "\n".join(cells)
+    if delimiter not in ".+-eE" and scan_cells(text, len(cells)) is not None:
+        return cells
     has_line_break = "\r" in text or text.count("\n") >= len(cells)
     needs_quotes = has_line_break or '"' in text or delimiter in text
     if not needs_quotes and not _MAY_BE_FORMULA.search(f"\n{text}\n"):
