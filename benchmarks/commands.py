@@ -1,8 +1,9 @@
 """Every command and the page, for each kind of model, at a usual size and at ten times that."""
 
 import json
+import statistics
 import tempfile
-import time
+import timeit
 from pathlib import Path
 
 import httpx
@@ -10,7 +11,7 @@ import httpx
 import nearkin
 from made_up import NEARKIN, mixed_table, numeric_table, timed
 from nearkin.model.card import examples
-from serving import requests_per_second, started
+from serving import load, started
 
 KINDS = {
     "numeric, Euclidean": (numeric_table, ["--distance", "euclidean"]),
@@ -33,16 +34,13 @@ def measure(folder, table, options):
     model = nearkin.load(folder / "models" / "table.joblib")
     record = next(iter(examples(model).values()))
     model.predict(record)
-    start = time.perf_counter()
-    model.predict(table[:2000])
-    cells.append(f"{2000 / (time.perf_counter() - start):,.0f}")
+    seconds = statistics.median(timeit.repeat(lambda: model.predict(table[:2000]), number=1))
+    cells.append(f"{2000 / seconds:,.0f}")
     with started("nearkin", folder, "/predict", json.dumps(record)) as (url, *_):
         with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
             replies = [client.get(path).raise_for_status() for path in PAGE]
         cells.append(f"{sum(reply.elapsed.total_seconds() for reply in replies):.2f} s")
-        rate = requests_per_second(
-            folder, f"{url.rstrip('/')}/predict", json.dumps(record), seconds=2
-        )
+        rate = load(folder, f"{url.rstrip('/')}/predict", json.dumps(record), seconds=2).per_second
         cells.append(f"{rate:,.0f}")
     return cells
 

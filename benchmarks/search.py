@@ -1,8 +1,8 @@
 """Exact search beside scikit-learn, faiss's flat index and SciPy's cKDTree, all on one thread."""
 
-import itertools
 import sys
 import time
+from functools import partial
 
 import faiss
 import numpy as np
@@ -38,14 +38,28 @@ def make_points(kind, rows, features, random):
 
 
 def peers(points, power, kind):
-    flat = faiss.IndexFlat(points.shape[1], faiss.METRIC_L2 if power == 2 else faiss.METRIC_L1)
-    flat.add(points.astype(np.float32))
-    brute = NearestNeighbors(n_neighbors=K, algorithm="brute", p=power).fit(points)
-    found = {"faiss": lambda q: flat.search(q, K), "scikit-learn": brute.kneighbors}
+    """By name: a function that searches, and the seconds that it took to build."""
+
+    def flat():
+        index = faiss.IndexFlat(points.shape[1], faiss.METRIC_L2 if power == 2 else faiss.METRIC_L1)
+        index.add(points.astype(np.float32))
+        return lambda queries: index.search(queries, K)
+
+    def brute():
+        return NearestNeighbors(n_neighbors=K, algorithm="brute", p=power).fit(points).kneighbors
+
+    def tree():
+        return partial(cKDTree(points).query, k=K, p=power)
+
+    builders = {"faiss": flat, "scikit-learn": brute}
     if points.shape[1] <= TREE_FEATURES or kind == "clustered":
-        tree = cKDTree(points)
-        found["cKDTree"] = lambda q: tree.query(q, K, p=power)
-    return found
+        builders["cKDTree"] = tree
+    return {name: built(build) for name, build in builders.items()}
+
+
+def built(build, *arguments, **options):
+    start = time.perf_counter()
+    return build(*arguments, **options), time.perf_counter() - start
 
 
 def seconds_per_call(function, batches, budget=0.1):
@@ -64,36 +78,45 @@ def seconds_per_call(function, batches, budget=0.1):
     return best
 
 
+def compare(points, queries, power, kind):
+    """Our lead for one query and for a batch, and the seconds to build each index."""
+    rows, features = points.shape
+    batch = queries[: 1000 if rows * features < 5e6 else 200 if rows * features < 1e8 else 40]
+    options = {"mismatch": np.empty(0), "outcomes": np.zeros(rows), "classes": 0}
+    index, seconds = built(build_index, points, squared=power == 2, **options)
+    others = peers(points, power, kind)
+    expected = others["scikit-learn"][0](queries[:3])[0]
+    found = search(index, queries[:3], K).distances
+    np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-6)
+    leads = []
+    for batches in np.split(queries[:200], 200), [batch]:
+        ours = seconds_per_call(lambda each: search(index, each, K), batches)
+        singles = [batch.astype(np.float32) for batch in batches]  # faiss's own type.
+        theirs = min(
+            seconds_per_call(function, singles if name == "faiss" else batches)
+            for name, (function, _) in others.items()
+        )
+        leads.append(theirs / ours)
+    return leads, {"nearkin": seconds} | {name: each[1] for name, each in others.items()}
+
+
 def main(shapes):
     random = np.random.default_rng(7)
     ratios = []
-    print("| Rows x features | Data | Distance | One query | Batch |\n|---|---|---|---|---|")
-    for (rows, features), kind in itertools.product(shapes, KINDS):
-        points, queries = np.split(make_points(kind, rows + 1000, features, random), [rows])
-        batch = queries[: 1000 if rows * features < 5e6 else 200 if rows * features < 1e8 else 40]
-        for power, distance in (2, "Euclidean"), (1, "Manhattan"):
-            index = build_index(
-                points, mismatch=np.empty(0), squared=power == 2, outcomes=np.zeros(rows), classes=0
-            )
-            others = peers(points, power, kind)
-            expected = others["scikit-learn"](queries[:3])[0]
-            np.testing.assert_allclose(
-                search(index, queries[:3], K).distances, expected, rtol=1e-6, atol=1e-6
-            )
-            cells = []
-            for batches in np.split(queries[:200], 200), [batch]:
-                ours = seconds_per_call(lambda q, index=index: search(index, q, K), batches)
-                singles = [batch.astype(np.float32) for batch in batches]  # faiss's own type.
-                times = {
-                    name: seconds_per_call(function, singles if name == "faiss" else batches)
-                    for name, function in others.items()
-                }
-                best = min(times, key=times.get)
-                ratios.append(times[best] / ours)
-                cells.append(f"{ratios[-1]:.1f}x {best} ({ours / len(batches[0]) * 1e6:,.1f} µs)")
-            print(
-                f"| {rows:,} x {features} | {kind} | {distance} | {' | '.join(cells)} |", flush=True
-            )
+    print("| Rows x features | One query | Batch | Building: nearkin | faiss | cKDTree |")
+    print("|---" * 6 + "|")
+    for rows, features in shapes:
+        cases = []
+        for kind in KINDS:
+            points, queries = np.split(make_points(kind, rows + 1000, features, random), [rows])
+            cases += [compare(points, queries, power, kind) for power in (2, 1)]
+        leads = np.array([lead for lead, _ in cases])
+        ratios += leads.ravel().tolist()
+        cells = [f"{column.min():.2f} to {column.max():.1f}x" for column in leads.T]
+        for name in "nearkin", "faiss", "cKDTree":
+            seconds = np.median([builds[name] for _, builds in cases if name in builds])
+            cells.append(f"{seconds * 1000:,.1f} ms")
+        print(f"| {rows:,} x {features} | {' | '.join(cells)} |", flush=True)
     print(f"\nGeometric mean {np.exp(np.mean(np.log(ratios))):.1f}x, worst {min(ratios):.2f}x")
 
 

@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import joblib
@@ -58,7 +59,7 @@ def command(server, folder, port):
         return [*NEARKIN, "serve", "--port", str(port)]
     if server == "without drift":
         return [sys.executable, HERE / "peers" / "without_drift.py", "serve", "--port", str(port)]
-    if server == "ONNX":
+    if server in ("ONNX", "bare"):
         flags = [
             "--app-dir",
             HERE / "peers",
@@ -67,7 +68,8 @@ def command(server, folder, port):
             "--no-access-log",
             "--no-proxy-headers",
         ]
-        return [sys.executable, "-m", "uvicorn", "onnx_app:app", *flags, "--no-server-header"]
+        app = f"{server.lower()}_app:app"
+        return [sys.executable, "-m", "uvicorn", app, *flags, "--no-server-header"]
     ports = {"host": "127.0.0.1", "http_port": port, "grpc_port": free_port()}
     lean = {"parallel_workers": 0, "metrics_endpoint": None, "gzip_enabled": False, "debug": False}
     (folder / "settings.json").write_text(json.dumps(ports | lean))
@@ -103,17 +105,25 @@ def answers(client, path, body):
         return False
 
 
-def requests_per_second(folder, url, body, kind=JSON, seconds=SECONDS):
+class Load(NamedTuple):
+    per_second: float
+    median: float  # Milliseconds.
+    worst_hundredth: float
+
+
+def load(folder, url, body, kind=JSON, connections=16, seconds=SECONDS):
     (folder / "body").write_text(body)
     (folder / "post.lua").write_text(
         f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "{kind}"\n'
         'wrk.body = io.open("body"):read("*a")\n'
+        'function done(_, times) print("us", times:percentile(50), times:percentile(99)) end'
     )
-    load = ["wrk", "-t1", "-c16", f"-d{seconds}s", "--timeout", "30s", "-s", "post.lua", url]
-    report = subprocess.run(load, cwd=folder, capture_output=True, text=True, check=True).stdout
+    wrk = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "-spost.lua", url]
+    report = subprocess.run(wrk, cwd=folder, capture_output=True, text=True, check=True).stdout
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     time.sleep(0.5)  # Let the last requests finish before the next server's turn.
-    return float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1])
+    rate = float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1])
+    return Load(rate, *(float(each) / 1000 for each in report.split()[-2:]))
 
 
 def tensor(rows):
@@ -155,6 +165,13 @@ def main(folder):
         "predict": ("nearkin", "/predict", record),
         "MLServer one": ("MLServer", INFER, one),
         "ONNX one": ("ONNX", "/predict", record),
+        "without drift": ("without drift", "/predict", record),
+        "predict, alone": ("nearkin", "/predict", record, JSON, 1),
+        "MLServer, alone": ("MLServer", INFER, one, JSON, 1),
+        "ONNX, alone": ("ONNX", "/predict", record, JSON, 1),
+        "bare, alone": ("bare", "/predict", record, JSON, 1),
+        "bare": ("bare", "/predict", record),
+        "infer without drift": ("without drift", INFER, many),
         "neighbors": ("nearkin", "/neighbors", record),
         "infer": ("nearkin", INFER, many),
         "MLServer batch": ("MLServer", INFER, many),
@@ -167,25 +184,46 @@ def main(folder):
         with started(server, folder, *first[server]) as (_, process, took):
             seconds[server].append(took)
             megabytes[server] = process.memory_info().rss / 1e6
-    rates = {name: [] for name in loads}
+    first |= dict.fromkeys(["without drift", "bare"], first["nearkin"])
+    rounds = {name: [] for name in loads}
     with ExitStack() as stack:
         urls = {
             server: stack.enter_context(started(server, folder, *first[server]))[0]
             for server in first
         }
         for name, (server, path, *body) in [*loads.items()] * ROUNDS:
-            rates[name].append(requests_per_second(folder, urls[server].rstrip("/") + path, *body))
+            rounds[name].append(load(folder, urls[server].rstrip("/") + path, *body))
+    measured = {name: Load(*np.median(each, axis=0)) for name, each in rounds.items()}
 
-    print("| Work | nearkin | Beside | Ratio |\n|---|---|---|---|")
+    print(
+        "| One record | Connections | A second | Median | 99th percentile |\n|---|---|---|---|---|"
+    )
+    for server, connections, name in [
+        ("nearkin", 16, "predict"),
+        ("FastAPI + ONNX Runtime", 16, "ONNX one"),
+        ("MLServer", 16, "MLServer one"),
+        ("An empty reply from uvicorn", 16, "bare"),
+        ("nearkin", 1, "predict, alone"),
+        ("FastAPI + ONNX Runtime", 1, "ONNX, alone"),
+        ("MLServer", 1, "MLServer, alone"),
+        ("An empty reply from uvicorn", 1, "bare, alone"),
+    ]:
+        figures = "{:,.0f} | {:.2f} ms | {:.2f} ms".format(*measured[name])
+        print(f"| {server} | {connections} | {figures} |")
+
+    print("\n| Work | nearkin | Beside | Ratio |\n|---|---|---|---|")
     for work, ours, peer, theirs in [
         ("One record to /predict", "predict", "MLServer", "MLServer one"),
         ("One record to /predict", "predict", "FastAPI + ONNX Runtime", "ONNX one"),
+        ("The same, one connection", "predict, alone", "FastAPI + ONNX Runtime", "ONNX, alone"),
+        ("One record to /predict", "predict", "without drift counts", "without drift"),
+        ("1,000 records, Open Inference", "infer", "without drift counts", "infer without drift"),
         ("One record to /neighbors", "neighbors", "/predict", "predict"),
         ("1,000 records, Open Inference", "infer", "MLServer", "MLServer batch"),
         ("1,000 named records, JSON", "JSON", "MLServer, positional", "MLServer batch"),
         ("1,000 named records, CSV", "CSV", "MLServer, positional", "MLServer batch"),
     ]:
-        ours, theirs = statistics.median(rates[ours]), statistics.median(rates[theirs])
+        ours, theirs = measured[ours].per_second, measured[theirs].per_second
         print(f"| {work} | {ours:,.0f}/s | {peer} {theirs:,.0f}/s | {ours / theirs:.2f}x |")
     ours, theirs = statistics.median(seconds["nearkin"]), statistics.median(seconds["MLServer"])
     print(
