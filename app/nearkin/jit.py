@@ -12,6 +12,7 @@ Four things here rest on numba's internals, and tests/test_jit.py fails when the
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding
 from numba import types
 from numba.core import caching, cgutils, codegen, compiler
 from numba.extending import intrinsic, models, register_model
@@ -132,6 +134,12 @@ class _LlvmType(types.Type):
 @register_model(_LlvmType)  # type: ignore[untyped-decorator]
 def _data_model(manager: Any, numba_type: _LlvmType) -> Any:
     return models.PrimitiveModel(manager, numba_type, numba_type.llvm_type)  # type: ignore[no-untyped-call]
+
+
+def has_avx512() -> bool:
+    """Whether kernels are compiled for its 32 wide registers."""
+    stated = os.environ.get("NUMBA_CPU_FEATURES")
+    return "+avx512f" in (binding.get_host_cpu_features().flatten() if stated is None else stated)
 
 
 def value_type(llvm_type: Any) -> Any:

@@ -55,8 +55,9 @@ class Bins(NamedTuple):
             size=int(starts[-1]) + (classes or len(predicted.edges) + 1) + 1,
         )
 
-    def add(self, values: Floats, predictions: Predictions, counts: Ints) -> None:
-        """Add to `counts`. A refused record has values, but no prediction."""
+    def tally(self, values: Floats, predictions: Predictions) -> Ints:
+        """A refused record has values, but no prediction."""
+        counts = np.zeros(self.size, np.int64)
         _count(
             values,
             predictions.votes,
@@ -67,6 +68,7 @@ class Bins(NamedTuple):
             self.predicted_edges,
             counts,
         )
+        return counts
 
     def of_feature(self, values: Floats, feature: int) -> Ints:
         """By row, its place among one feature's bins."""
@@ -105,7 +107,7 @@ def _edges_in_the_clear(values: Floats) -> Floats:
     return np.unique(edges)
 
 
-@kernel(holds_gil=True)  # So that two threads never add at once.
+@kernel()
 def _count(
     values: Floats,
     votes: Floats,

@@ -1,5 +1,7 @@
 """A model's new records against its training records."""
 
+import threading
+
 import numpy as np
 
 from nearkin.arrays import Ints
@@ -25,6 +27,7 @@ class DriftMeter:
             dataset.target.classes,
             fitted.predicted,
         )
+        self._adding = threading.Lock()
         self.size = self._reference.bins.size
 
     def no_counts(self) -> Ints:
@@ -41,7 +44,9 @@ class DriftMeter:
             predictions = take(predictions, np.delete(rows, list(answers.problems)))
         if answers.warnings or answers.problems:
             values = self._schema.unseen_as_gaps(values)  # Or an unknown stage would be the lowest.
-        self._reference.bins.add(values, predictions, counts)
+        new_counts = self._reference.bins.tally(values, predictions)
+        with self._adding:
+            counts += new_counts
 
     def judge(self, counts: Ints) -> Drift:
         return self._reference.compare(counts, self._schema.names, self._name, self._version)

@@ -1,7 +1,7 @@
 """Instructions that sum one term over the axes, between a leaf's 64 points and one or six queries.
 
-Six queries share each load of 16 points, as in the inner kernel of a matrix product (Goto and
-van de Geijn, 2008). Their sums fit the registers of AVX2, AVX-512 and NEON alike.
+Six queries share each load of points, as in the inner kernel of a matrix product (Goto and
+van de Geijn, 2008). They take as many points at a time as leaves their sums in the registers.
 
 Each is called as `(points, axes, queries, starts, sums)`. `points` is (axis, lane), and `starts`
 says where each query begins in `queries`. `sums` gets a vector for each query.
@@ -12,12 +12,12 @@ from typing import Any
 
 from llvmlite import ir
 
-from nearkin.jit import INT64, emit_loop, emit_variable, instruction
+from nearkin.jit import INT64, emit_loop, emit_variable, has_avx512, instruction
 from nearkin.search.simd import FUSED, WIDTH, emit_address, emit_minimum, emit_splat
 
 BLOCK = 6
 
-_BLOCK_LANES = 16
+_BLOCK_LANES = 64 if has_avx512() else 16
 
 
 def _summing(term: Callable[[Any, Any, Any], Any], count: int, lanes: int) -> Any:
