@@ -1,11 +1,13 @@
 """Markup in a column name, category, label or id stays text, in plots too."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from nearkin.report.figures import short_names
 from support import mixed_table, run_cli, serving
 
-# Short enough that no plot shortens them.
 NUMBER, CATEGORY, TARGET, AMOUNT = (
     "<img src=x onerror=f()>",
     "constructor",
@@ -49,6 +51,7 @@ def hover_text(page, mark):
 def test_on_the_page(visit, hostile):
     server, folder = hostile
     with visit(f"{server.url}/?model=labels") as page:
+        page.locator("#examples button").first.click()
         expect(page.locator("#map .legendtext")).to_have_text(
             [*sorted(LABELS.values()), "Nearest 12", "This case"]
         )
@@ -60,20 +63,26 @@ def test_on_the_page(visit, hostile):
         )
         assert set(SITES.values()) < set(page.locator("#fields option").all_text_contents())
         expect(page.locator("#neighbours tbody th").nth(1)).to_contain_text(ID)
+        page.locator("#map").scroll_into_view_if_needed()
         expect(
             hover_text(page, page.locator("#map .trace").nth(3).locator(".point").last)
         ).to_contain_text(ID)
 
-        page.get_by_label(NUMBER).fill("")
-        page.get_by_label(NUMBER).press("Enter")
-        expect(page.locator(".warning")).to_contain_text(f"{NUMBER} was not measured")
+        expect(page.locator("#contributions")).to_contain_text(f"{NUMBER} = ")
+        page.get_by_label(AMOUNT).fill("5000")
+        page.get_by_label(AMOUNT).press("Enter")
+        expect(page.locator("#answer")).to_contain_text(NUMBER)
         page.get_by_role("button", name="Score a file").click()
         page.get_by_label("A CSV file").set_input_files(folder / "<u>.csv")
-        expect(page.locator("#scored thead")).to_contain_text("probability_<b>low</b>")
+        expect(page.locator("#scored tbody")).to_contain_text(ID)
+        expect(page.locator("#scored tbody")).to_contain_text("<b>low</b> (")
+        page.get_by_role("button", name="Drift").click()
+        expect(page.locator("#drift")).to_contain_text(NUMBER)
         expect(page.locator(INJECTED)).to_have_count(0)
 
-        page.get_by_label("Model").select_option("amounts")
+        page.locator("#model").select_option("amounts")
         page.get_by_role("button", name="Try a case").click()
+        page.get_by_role("button", name=f"Typical for low {AMOUNT}").click()
         expect(page.locator("#map .cbtitle")).to_have_text(AMOUNT)
 
 
@@ -93,26 +102,17 @@ def test_in_the_report(visit, draw_all, hostile, tmp_path):
                 .all_text_contents()
             )
 
-        assert ticks("Class balance", "y") == ticks("Confusion matrix", "x") == set(LABELS.values())
-        assert ticks("Coverage", "y") == set(LABELS.values())
-        assert ticks(f"distribution of {CATEGORY}", "x") == set(SITES.values())
-        assert ticks("Correlation", "y") == {
-            TARGET,
-            NUMBER,
-            CATEGORY,
-            AMOUNT,
-            "age",
-            "smoker = yes",
-        }
-        assert ticks("Feature weights", "y") == {NUMBER, CATEGORY, AMOUNT, "age", "smoker"}
-        expect(
-            page.get_by_role("img", name="Plot: Feature weights").locator(".point")
-        ).to_have_count(5)
-        balance = page.get_by_role("img", name="Plot: Class balance")
-        for bar, label in zip(
-            balance.locator(".point path").all(), balance.locator("g.ytick").all(), strict=True
-        ):
-            expect(hover_text(page, bar)).to_contain_text(label.text_content())
+        def names(title):
+            panel = page.locator("figure", has=page.get_by_role("heading", name=title))
+            found = panel.locator("li > :first-child, tbody th").all_text_contents()
+            return {re.sub(r"^\d+\.\s", "", each) for each in found}
+
+        features = {NUMBER, CATEGORY, AMOUNT, "age"}
+        assert names("Class balance") == names("Confusion matrix") == set(LABELS.values())
+        assert names("Correlation") == {TARGET, *features, "smoker = yes"}
+        assert names("Feature weights") == {*features, "smoker"}
+        assert ticks("Coverage", "y") == set(short_names(list(LABELS.values())))
+        assert ticks(f"distribution of {CATEGORY}", "x") == set(short_names(list(SITES.values())))
         expect(page.locator(INJECTED)).to_have_count(0)
 
     with visit(f"{server.url}/?model=amounts&view=report") as page:

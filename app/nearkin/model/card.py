@@ -53,6 +53,7 @@ class ModelCard(ModelSummary):
     trained: str
     left_out: dict[str, str]
     notes: tuple[str, ...]
+    leaks: list[str]  # Those of the notes that name a likely leak.
     limits_of_use: str
     features: list[FeatureCard]
     examples: Examples
@@ -91,6 +92,7 @@ def model_card(model: Model, *, may_show_records: bool = True) -> ModelCard:
         trained=provenance.trained,
         left_out=provenance.left_out,
         notes=provenance.notes,
+        leaks=provenance.leaks,
         limits_of_use=LIMITS_OF_USE,
         features=features,
         examples=examples(model, may_show_records=may_show_records),

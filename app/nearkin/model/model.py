@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from nearkin.arrays import Floats
-from nearkin.errors import RecordError, RecordWarning, SettingsError
+from nearkin.errors import Problem, RecordError, RecordWarning, SettingsError
 from nearkin.model.answers import Answers
 from nearkin.model.bounds import bounded, rule_out_nothing, widen_for_gaps
 from nearkin.model.cohort import Cohort
@@ -273,6 +273,10 @@ class Model:
         return Answers(
             self.target.labels, predictions, checked.warnings, checked.problems, checked.values
         )
+
+    def problems(self, records: Records) -> dict[int, list[Problem]]:
+        """By row: why it could not be answered, even by extrapolating."""
+        return self._validator.check(records, extrapolate=True).problems
 
     def explanations(self, answers: Answers) -> list[Explained | RefusedRow]:
         """`explain` for records that are already answered."""

@@ -11,6 +11,8 @@ from nearkin.arrays import Flags, Floats, Ints
 from nearkin.schema.feature import Feature, Target
 from nearkin.schema.records import Schema
 
+LIKELY_LEAK = "Likely leak:"  # How such a note begins.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
@@ -24,6 +26,10 @@ class Provenance:
     grouped_by: str | None = None  # The column that told subjects apart.
     id_column: str | None = None  # Format 1 kept the ids without it.
     notes: tuple[str, ...] = ()
+
+    @property
+    def leaks(self) -> list[str]:
+        return [note for note in self.notes if note.startswith(LIKELY_LEAK)]
 
 
 class HeldOutRows(NamedTuple):

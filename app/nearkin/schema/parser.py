@@ -109,8 +109,10 @@ class RecordParser:
         try:
             return astuple(msgspec.convert(values, self._row_type))
         except DECODE_ERRORS:
+            # An unreadable value is left to the range check, which names other bad ones too.
             row = list(map(_usual_json, values, self._kinds.values()))
-            return None if any(value is UNREADABLE for value in row) else row
+            unreadable = (raw for raw, read in zip(values, row, strict=True) if read is UNREADABLE)
+            return None if any(map(_is_quoted, unreadable)) else row
 
     def _problems(self, record: Any, suggest: bool) -> Iterator[Problem]:
         if not isinstance(record, Mapping):
@@ -133,9 +135,13 @@ class RecordParser:
                 yield _wrong_type(name, record[name], kind)
 
 
+def _is_quoted(value: Any) -> bool:
+    return isinstance(value, str) and is_number(value) and "," not in value
+
+
 def _wrong_type(name: str, value: Any, kind: Kind) -> Problem:
     problem = kind.wrong_type(name)
-    if isinstance(value, str) and is_number(value):
+    if _is_quoted(value):
         return replace(problem, msg=f"{name} is text. Send it as a number, without the quotes.")
     return problem
 

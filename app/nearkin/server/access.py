@@ -40,6 +40,8 @@ _LISTED = {
     (Access.PREDICT, "POST"): [
         *(model + end for model in _OF_A_MODEL for end in ("/predict", "/predict/batch")),
         *(model + "/explain" for model in _OF_A_MODEL),
+        "/models/{name}/score",
+        "/models/{name}/read",
         *(model + "/infer" for model in _OF_AN_INFERENCE_MODEL),
     ],
 }

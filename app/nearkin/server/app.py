@@ -10,7 +10,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.routing import APIRoute
 
 from nearkin import __version__
-from nearkin.server.api import inference, models, openapi, pages, predictions, status
+from nearkin.server.api import inference, models, openapi, page_tables, pages, predictions, status
 from nearkin.server.api.lean import LeanDispatch
 from nearkin.server.errors import EXCEPTION_HANDLERS
 from nearkin.server.observer import RequestObserver
@@ -20,7 +20,7 @@ from nearkin.server.security import AccessControl
 from nearkin.server.service import Service
 from nearkin.server.settings import Settings
 
-_OTHER_ROUTES = models, inference, status, pages, openapi
+_OTHER_ROUTES = models, inference, status, pages, page_tables, openapi
 
 
 def create_app(settings: Settings, registry: Registry) -> FastAPI:

@@ -9,6 +9,7 @@ import numpy as np
 from nearkin.arrays import Ints
 from nearkin.errors import listing
 from nearkin.model.fitted import Fitted
+from nearkin.schema.dataset import LIKELY_LEAK
 
 _NAMES_SHOWN = 10
 
@@ -17,8 +18,8 @@ def training_notes(fitted: Fitted, copies: Ints | None, leaks: list[int]) -> Ite
     names = fitted.dataset.schema.names
     for at in leaks[:_NAMES_SHOWN]:
         yield (
-            f"Likely leak: '{names[at]}' gives the answer away on its own. If it is not known when "
-            "a prediction is needed, these scores are false: leave it out with --ignore."
+            f"{LIKELY_LEAK} '{names[at]}' gives the answer away on its own. If it is not known "
+            "when a prediction is needed, these scores are false: leave it out with --ignore."
         )
     if copies is not None:
         count = len(copies) - len(np.unique(copies))

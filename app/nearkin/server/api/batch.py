@@ -2,9 +2,8 @@
 
 import codecs
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
-from urllib.parse import quote
 
 from fastapi import Response
 from msgspec import Raw, Struct
@@ -15,6 +14,7 @@ from nearkin.model.model import Model
 from nearkin.schema.cells import Cell
 from nearkin.schema.records import EXPLAINED_ROWS
 from nearkin.server.api.batch_input import BatchRequest, Block, read_batch
+from nearkin.server.api.dependencies import model_headers
 from nearkin.server.api.lean import StructResponse, encode
 from nearkin.server.api.media import CSV, JSON, XLSX
 from nearkin.server.audit import audit_entries
@@ -36,6 +36,7 @@ _BYTES_PER_WORKBOOK_CELL = 64  # Against that limit. The writer holds far more t
 
 Result = TypeVar("Result")
 Answered = Iterable[tuple[Sequence[Sequence[Cell]], Answers]]  # With the input's columns.
+Observer = Callable[[Table, Block, Answers], None]
 
 
 class BatchReply(Struct, Generic[Result]):
@@ -60,24 +61,29 @@ class _ReplyLimit:
             )
 
 
-def answer_batch(service: Service, request: BatchRequest, body: bytes) -> Response:
+def answer_batch(
+    service: Service, request: BatchRequest, body: bytes, observe: Observer | None = None
+) -> Response:
     model = request.model
     counts = service.drift.slot(model)
     audited = []
 
-    def answered(blocks: Iterator[Block]) -> Answered:
+    def answered(blocks: Iterator[Block], table: Table | None) -> Answered:
         refused = 0
-        for records, given in blocks:
-            answers = service.answer(model, records, request.options, counts)
+        for block in blocks:
+            answers = service.answer(model, block.records, request.options, counts)
             _shorten_problems(answers, explained_rows=max(0, EXPLAINED_ROWS - refused))
             refused += len(answers.problems)
             if service.audit:
                 audited.append(audit_entries(answers.replies()))
-            yield given, answers
+            if observe and table:
+                observe(table, block, answers)
+            yield block.given, answers
 
     write = {JSON: _as_json, CSV: _as_csv, XLSX: _as_workbook}[request.reply_type]
     with read_batch(request, body, service.settings) as (blocks, table):
-        reply = write(answered(blocks), model, table, _ReplyLimit(service.settings.max_body_bytes))
+        limit = _ReplyLimit(service.settings.max_body_bytes)
+        reply = write(answered(blocks, table), model, table, limit)
     if service.audit:
         service.audit.write(request.scope, model, audited)
     return reply
@@ -127,5 +133,4 @@ def _as_workbook(
 
 
 def _table_response(content: bytes, media_type: str, model: Model) -> Response:
-    headers = {"X-Model": quote(model.name), "X-Model-Version": model.version}
-    return Response(content, headers=headers, media_type=media_type)
+    return Response(content, headers=model_headers(model), media_type=media_type)

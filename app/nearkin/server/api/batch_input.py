@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from starlette.types import Scope
 
+from nearkin.arrays import Ints
 from nearkin.errors import TableError
 from nearkin.model.model import Model
 from nearkin.schema.cells import Cell
@@ -44,6 +45,7 @@ class Block(NamedTuple):
 
     records: Records
     given: Sequence[Sequence[Cell]] = ()
+    lines: Ints | tuple[()] = ()
 
 
 class Input(NamedTuple):
@@ -89,7 +91,7 @@ def read_batch(request: BatchRequest, body: bytes, settings: Settings) -> Iterat
 
 
 def _block(reader: RecordReader, chunk: Chunk) -> Block:
-    return Block(reader.read(chunk), chunk.columns)
+    return Block(reader.read(chunk), chunk.columns, chunk.lines)
 
 
 def _blocks(parts: Iterable[Records], model: Model) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """What a route can ask for. Lean routes call `service_and_model` instead."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import Depends, Request
 
@@ -14,6 +15,11 @@ def service_and_model(request: Request) -> tuple[Service, Model]:
     service: Service = scope["app"].state["service"]  # An attribute is slower to find.
     path = scope["path_params"]
     return service, service.model(path.get("name"), path.get("version"))
+
+
+def model_headers(model: Model) -> dict[str, str]:
+    """For a reply whose body does not name the model."""
+    return {"X-Model": quote(model.name), "X-Model-Version": model.version}
 
 
 # Both are async, or FastAPI would send them to a thread.

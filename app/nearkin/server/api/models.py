@@ -16,19 +16,24 @@ router = APIRouter()
 
 @dataclass(frozen=True, kw_only=True)
 class ModelList:
-    """`default` names the model behind /predict."""
+    """`default` names the model behind /predict. The predict key may not show records."""
 
     models: list[ModelSummary]
     default: str | None
+    may_show_records: bool
 
 
 @router.get("/models")
-async def models(service: TheService) -> ModelList:
+async def models(request: Request, service: TheService) -> ModelList:
     """List the models."""
     registry = service.registry
     default = registry.default
     summaries = list(map(model_summary, registry.models.values()))
-    return ModelList(models=summaries, default=default.name if default else None)
+    return ModelList(
+        models=summaries,
+        default=default.name if default else None,
+        may_show_records=request.scope[ACCESS] is Access.FULL,
+    )
 
 
 @router.get("/models/{name}")

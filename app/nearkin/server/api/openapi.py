@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, FastAPI, Request, Response
+from msgspec import Raw
 
 from nearkin.model.card import LIMITS_OF_USE
 from nearkin.model.model import Model
@@ -14,7 +15,7 @@ from nearkin.server.api.dependencies import TheService
 from nearkin.server.api.json_schemas import Components
 from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.operations import ModelOperations, Operation, json_content
-from nearkin.server.errors import InferenceError, is_inference_path
+from nearkin.server.errors import InferenceError, Refused, error_response, is_inference_path
 from nearkin.server.prefix import forwarded_prefix
 from nearkin.server.security import ACCESS
 from nearkin.server.service import Service
@@ -69,6 +70,7 @@ def build_document(app: FastAPI, service: Service, access: Access) -> dict[str, 
     description = _DESCRIPTION if access else _DESCRIPTION + _ASK_FOR_KEY
     return general | {
         "info": general["info"] | {"description": description},
+        "tags": builder.tags,
         "paths": builder.paths,
         "components": components,
         "security": security,
@@ -89,6 +91,7 @@ def _version_parameter(model: Model) -> dict[str, Any]:
 class _PathBuilder:
     def __init__(self, patterns: Paths, service: Service, access: Access) -> None:
         self.paths: Paths = {}
+        self.tags: list[dict[str, str]] = []
         self.components = Components()
         self._patterns = patterns
         self._service = service
@@ -105,12 +108,16 @@ class _PathBuilder:
             self._add_model(model, self._of_named_model, f"Model {name}")
 
     def add_service(self) -> None:
+        self.tags.append({"name": "Service", "description": "The list of models, and monitoring."})
         for pattern, operations in self._patterns.items():
             if pattern not in self._of_named_model and pattern not in self._of_default_model:
                 for method, operation in operations.items():
                     self._add(pattern, method, {"tags": ["Service"]} | operation)
 
     def _add_model(self, model: Model, patterns: list[str], tag: str) -> None:
+        # Only the name, which is safe: Swagger UI reads a description as Markdown.
+        about = f"`{model.name}`: {model.target.task}, from {len(model.fitted.dataset):,} records."
+        self.tags.append({"name": tag, "description": about})
         describer = ModelOperations(model, self._service, self.components, self._access)
         for pattern in patterns:
             path = pattern.replace("{name}", quote(model.name))
@@ -154,6 +161,9 @@ class _PathBuilder:
             statuses = [400, 401, 404, 422] if operation.get("parameters") else [400, 401, 404]
         if needed is Access.FULL:
             statuses = sorted([*statuses, 403])
-        error = self.components.of(InferenceError if is_inference_path(path) else Refusal)
-        content = json_content(error)
-        return {str(each): {"description": _ERRORS[each], "content": content} for each in statuses}
+        return {str(status): self._error(path, status) for status in statuses}
+
+    def _error(self, path: str, status: int) -> dict[str, Any]:
+        schema = self.components.of(InferenceError if is_inference_path(path) else Refusal)
+        example = Raw(error_response(path, Refused(status, _ERRORS[status])).body)
+        return {"description": _ERRORS[status], "content": json_content(schema, example=example)}

@@ -30,7 +30,7 @@ from nearkin.server.api.json_schemas import (
     record_schema,
     reference,
 )
-from nearkin.server.api.media import CSV, PARQUET, XLSX
+from nearkin.server.api.media import CSV, JSON, PARQUET, XLSX
 from nearkin.server.api.options import BatchOptions
 from nearkin.server.service import Service
 from nearkin.tables.write.csv_text import csv_text
@@ -51,6 +51,7 @@ class ModelOperations:
         self._service = service
         self._components = components
         self._examples = examples(model, may_show_records=access is Access.FULL)
+        self._signature: dict[str, Any] = {"model": model.name, "version": model.version}
         self._answer_type = Classification if model.target.labels else Regression
 
     def describe(self, path: str) -> Operation:
@@ -68,6 +69,10 @@ class ModelOperations:
 
     def _predict(self) -> Operation:
         reply = json_content(self._components.of(self._answer_type))
+        if self._examples:
+            first, *_ = self._examples.values()
+            (answer,) = self._model.predict([first])
+            reply[JSON]["example"] = answer | self._signature
         return _post(self._record_body(), reply, option_schemas(PredictOptions))
 
     def _neighbors(self) -> Operation:
@@ -96,7 +101,8 @@ class ModelOperations:
         body[CSV] = {"schema": text, "example": table}
         body[XLSX] = body[PARQUET] = _FILE
 
-        reply = json_content(self._batch_reply())
+        answers = {"results": self._model.predict(records)} | self._signature
+        reply = json_content(self._batch_reply(), example=answers)
         reply[CSV] = {"schema": text}
         reply[XLSX] = _FILE
         return _post(body, reply, option_schemas(BatchOptions))

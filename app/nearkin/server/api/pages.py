@@ -19,7 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from nearkin.errors import RecordError
 from nearkin.model.model import Model
 from nearkin.report.projection import Projection, ProjectionMap
-from nearkin.server.api.dependencies import ServedModel, TheService
+from nearkin.server.api.dependencies import ServedModel, TheService, model_headers
 from nearkin.server.errors import Refused
 from nearkin.server.security import ACCESS
 from nearkin.web.assets import assets
@@ -76,7 +76,9 @@ def _report_body(model: Model) -> str:
 def _page(template: str, **context: object) -> Response:
     from nearkin.web.render import render_page
 
-    return HTMLResponse(render_page(template, **context), headers=_PAGE_HEADERS)
+    # It holds no data, and a browser keeps no typed case for Back on a page that says no-store.
+    headers = _PAGE_HEADERS | {"Cache-Control": "private, no-cache"}
+    return HTMLResponse(render_page(template, **context), headers=headers)
 
 
 _reports = _PerModel(_report_body)
@@ -118,29 +120,35 @@ async def report_download(model: ServedModel) -> Response:
 
     html = await run_in_threadpool(report_file, model.name, body)
     disposition = f"attachment; filename*=UTF-8''{quote(model.name)}-report.html"
-    return HTMLResponse(html, headers=_PRIVATE | {"Content-Disposition": disposition})
+    headers = _PRIVATE | model_headers(model) | {"Content-Disposition": disposition}
+    return HTMLResponse(html, headers=headers)
 
 
 @router.get("/models/{name}/report/body")
 async def report_fragment(model: ServedModel) -> Response:
-    return HTMLResponse(await _reports.get(model), headers=_PAGE_HEADERS)
+    return HTMLResponse(await _reports.get(model), headers=_PAGE_HEADERS | model_headers(model))
 
 
 @router.get("/models/{name}/map")
 async def training_map(model: ServedModel, response: Response) -> ProjectionMap:
-    response.headers.update(_PRIVATE)
+    response.headers.update(_PRIVATE | model_headers(model))
     return (await _projections.get(model)).map
 
 
 @router.post("/models/{name}/map/place")
-async def place(request: Request, service: TheService, model: ServedModel) -> Placement:
+async def place(
+    request: Request, response: Response, service: TheService, model: ServedModel
+) -> Placement:
+    response.headers.update(model_headers(model))
     projection = await _projections.get(model)
 
     def work(body: bytes) -> Placement:
         points = []
         for records in model.parser.parse_json_array(body, 1 + service.most_neighbours(model)):
-            if records.problems:
-                raise RecordError(records.problems[min(records.problems)])
+            problems = records.problems or model.problems(records)
+            # A training record may have no value at all.
+            if refused := [each for each in problems.values() if each[0].type != "all_missing"]:
+                raise RecordError(refused[0])
             points += projection.place(records.values).tolist()
         return Placement(points)
 

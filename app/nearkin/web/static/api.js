@@ -2,13 +2,29 @@
 
 import { make } from "./dom.js";
 
+const NO_ANSWER = "The server did not answer. Is it still running?";
+const BY_STATUS = {
+  200: "Something other than nearkin answered, such as a login page. Reload this page.",
+  401: "That key was not accepted.",
+  413: "That is more than the server takes at once. Send it in parts.",
+  502: NO_ANSWER,
+  503: "The server is too busy, or has stopped. Try again shortly.",
+  504: NO_ANSWER,
+};
+
 let key = "";
 let plotly;
 
 export class Refusal extends Error {
   constructor(status, message) {
-    super(message);
+    super(message ?? BY_STATUS[status] ?? `The server answered with status ${status}.`);
     this.status = status;
+  }
+}
+
+export class Outdated extends Refusal {
+  constructor() {
+    super(200, "The model has just been replaced. Try again.");
   }
 }
 
@@ -20,49 +36,44 @@ export const hasKey = () => key !== "";
 
 export const modelPath = (name) => `models/${encodeURIComponent(name)}`;
 
-export async function request(path, { headers, ...options } = {}) {
-  // A header holds bytes, and the server compares the key as UTF-8.
-  const keyed = key ? { "X-API-Key": String.fromCharCode(...new TextEncoder().encode(key)) } : {};
-  const response = await fetch(path, {
-    cache: "no-store",
-    ...options,
-    headers: { ...keyed, ...headers },
-  }).catch((error) => {
-    throw options.signal?.aborted
-      ? error
-      : new Refusal(0, "The server did not answer. Is it still running?");
-  });
-  if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  const message = detail?.map((problem) => problem.msg).join(" ");
-  throw new Refusal(
-    response.status,
-    message ?? `The server answered with status ${response.status}.`,
-  );
-}
-
 export async function get(path, signal) {
-  return (await request(path, { signal })).json();
+  return (await request(path, { signal })).body;
 }
 
-export async function post(path, body, signal) {
-  const headers = { "Content-Type": "application/json" };
-  return (
-    await request(path, { method: "POST", headers, body: JSON.stringify(body), signal })
-  ).json();
-}
-
-/**
- * A source of abort signals. Each cancels the one before, so a slow reply never overwrites a newer
- * one.
- */
-export function latestOnly() {
-  let controller;
-  return () => {
-    controller?.abort();
-    controller = new AbortController();
-    return controller.signal;
+/** Calls to one model, which fail if another version than the card's answers. */
+export function modelClient({ name, version }, signal) {
+  const call = async (path, options) => {
+    const { body, headers } = await request(modelPath(name) + path, { ...options, signal });
+    if ((body.version ?? headers.get("X-Model-Version")) !== version) throw new Outdated();
+    return body;
   };
+  const send = (path, body, type) => call(path, { method: "POST", body, type });
+  return {
+    get: (path, as) => call(path, { as }),
+    post: (path, body) => send(path, JSON.stringify(body), "application/json"),
+    send,
+  };
+}
+
+async function request(path, { type, as = "json", ...options }) {
+  const headers = type ? { "Content-Type": type } : {};
+  // A header holds bytes, and the server compares the key as UTF-8.
+  if (key) headers["X-API-Key"] = String.fromCharCode(...new TextEncoder().encode(key));
+  try {
+    const response = await fetch(path, { cache: "no-store", headers, ...options });
+    if (!response.ok) throw new Refusal(response.status, await ownMessage(response));
+    return { body: await response[as](), headers: response.headers };
+  } catch (error) {
+    if (error instanceof Refusal || options.signal?.aborted) throw error;
+    throw error instanceof SyntaxError ? new Refusal(200) : new Refusal(0, NO_ANSWER);
+  }
+}
+
+/** Undefined for a proxy's error, whose body may be anything. */
+async function ownMessage(response) {
+  const detail = (await response.json().catch(() => null))?.detail;
+  if (response.status === 401 || !Array.isArray(detail)) return undefined;
+  return detail.map((problem) => problem?.msg ?? "").join(" ").trim() || undefined;
 }
 
 /** plotly is large, so the form does not wait for it. */

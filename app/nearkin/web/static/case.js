@@ -1,134 +1,115 @@
-// The view of one case: from the form to the answer, its neighbours and the map.
+// What a user can do with one case. The modules that it imports draw the parts of the view.
 
-import { showAnswer, showNoAnswer } from "./answer.js";
-import { hasKey, latestOnly, modelPath, post } from "./api.js";
-import { byId, count, make } from "./dom.js";
-import { buildFields, fillFields, readFields, showMessages } from "./form.js";
-import { showMap } from "./map.js";
-import { showNeighbours } from "./neighbours.js";
+import "./answer.js";
+import "./call.js";
+import { byId, count, fill, make, on } from "./dom.js";
+import { EMPTY, currentCase, exampleTitle, recordOf } from "./draft.js";
+import { fieldOf } from "./form.js";
+import { fetchMap } from "./map.js";
+import { FEW_NEIGHBOURS, fetchNeighbours } from "./neighbours.js";
+import "./reasons.js";
+import { forget, load, setDraft, state, update, watch } from "./state.js";
 
-const FEW_NEIGHBOURS = 12;
-const INVITATION = "Fill in the case, or pick an example.";
-const nextPrediction = latestOnly();
+/** Whatever was said of the case before is no longer about this one. */
+function setCase(changes) {
+  forget("pasted", "answer", "reasons", "neighbours", "map");
+  setDraft("case", { ...currentCase(), ...changes });
+}
 
-let card;
-let shown; // The answered record, its neighbours, and whether all of them are listed.
+export function resetExtrapolation() {
+  if (currentCase().extrapolate) setCase({ extrapolate: false });
+}
 
-export function openCase(opened) {
-  // A new version of the same model keeps the case.
-  const kept = opened.name === card?.name && readFields();
-  card = opened;
-  const examples = Object.keys(card.examples);
-  const title = (name) => (card.labels ? `Typical ${name}` : `Typical for ${name} ${card.target}`);
-  byId("question").textContent = `Predict ${card.target}`;
-  const voters = card.k > 1 ? `a vote of the nearest ${count(card.k)}` : "the nearest";
-  byId("about").textContent = `By ${voters} of ${count(card.rows)} records in ${card.source}.`;
-  byId("examples").replaceChildren(
-    ...examples.map((value) => make("button", { type: "button", value }, title(value))),
+/** An example's other values would pass for the patient's, so they go unless the user says so. */
+function type(name, text) {
+  const { typed, example, isVaried } = currentCase();
+  if (example !== undefined && !isVaried) {
+    setCase({ ...EMPTY, typed: new Map([[name, text]]), dropped: { example, typed } });
+  } else setCase({ typed: new Map([...typed, [name, text]]) });
+}
+
+function varyExample() {
+  const { typed, dropped } = currentCase();
+  const merged = new Map([...dropped.typed, ...typed]);
+  setCase({ ...EMPTY, typed: merged, example: dropped.example, isVaried: true });
+}
+
+function useExample(example) {
+  setCase({ ...EMPTY, typed: asTyped(state.card.examples[example]), example });
+  predict();
+}
+
+const asTyped = (record) =>
+  new Map(Object.entries(record).map(([name, value]) => [name, String(value ?? "")]));
+
+async function paste(text) {
+  const { card } = state;
+  setCase(EMPTY);
+  const read = await load(card, "pasted", (client) => client.send("/read", text, "text/csv"));
+  if (!read) return;
+  const pasted = read.by_name ? "by name" : "by position";
+  setDraft("case", { ...EMPTY, typed: asTyped(read.values), pasted }, card.name);
+}
+
+async function predict() {
+  const { card, catalogue } = state;
+  const record = recordOf(card, currentCase());
+  const query = `?extrapolate=${currentCase().extrapolate}`;
+  setCase({});
+  update({ news: "" });
+  const answer = await load(card, "answer", async (client) => {
+    // In a batch of one, a refused record is an answer rather than a failed request.
+    const { results } = await client.post(`/predict/batch${query}`, [record]);
+    return results[0];
+  });
+  if (state.card === card) reveal(answer);
+  if (!answer || answer.error) return;
+  load(card, "reasons", (client) => client.post(`/explain${query}`, record));
+  if (!catalogue.may_show_records) return;
+  const found = await load(card, "neighbours", (client) =>
+    fetchNeighbours(client, card, record, answer, query),
   );
-  buildFields(card.features);
-  withdraw(INVITATION);
-  fillFields(kept || card.examples[examples[0]]);
-  return predict();
+  const nearest = found?.nearest.neighbors.slice(0, FEW_NEIGHBOURS);
+  if (found) load(card, "map", (client) => fetchMap(client, card, record, answer, nearest));
 }
 
-export function useExample(name) {
-  fillFields(card.examples[name]);
-  return predict();
-}
-
-export function clearCase() {
-  nextPrediction();
-  fillFields();
-  showMessages([], []);
-  showCall();
-  withdraw(INVITATION);
-}
-
-export function noteChange() {
-  nextPrediction();
-  showCall();
-  byId("case-view").classList.toggle("stale", Boolean(shown));
-}
-
-export async function predict({ reveal = false } = {}) {
-  const signal = nextPrediction();
-  const [path, record, extrapolate] = [
-    modelPath(card.name),
-    readFields(),
-    byId("extrapolate").checked,
-  ];
-  showCall();
-  // In a batch of one, a refused record is an answer rather than a failed request.
-  const { results, version } = await post(
-    `${path}/predict/batch?extrapolate=${extrapolate}`,
-    [record],
-    signal,
-  );
-  if (version !== card.version) return byId("case").dispatchEvent(new Event("retrained"));
-  const [result] = results;
-  const unplaced = showMessages(result.error?.detail ?? [], result.warnings ?? []);
-  if (result.error) {
-    withdraw(unplaced.join(" ") || "No prediction: correct the marked fields.", true);
-    return document.querySelector("[aria-invalid=true]")?.focus();
+function reveal(answer) {
+  const refused = answer?.error && document.querySelector("#fields [aria-invalid=true]");
+  if (refused) refused.focus();
+  else if (byId("answer").querySelector("#prediction, .error")) {
+    byId("answer-panel").scrollIntoView({ block: "nearest" });
   }
-  const k = Math.min(
-    Math.max(card.k, FEW_NEIGHBOURS),
-    card.rows,
-    byId("case-view").dataset.maxNeighbors,
-  );
-  const found = await post(`${path}/neighbors?k=${k}&extrapolate=${extrapolate}`, record, signal);
-  shown = { record, found, all: false };
-  byId("case-view").classList.remove("stale");
-  showAnswer(card, result, unplaced);
-  listNeighbours();
-  if (reveal) byId("answer-panel").scrollIntoView({ block: "nearest" });
-  await showMap(card, record, result, found.neighbors.slice(0, FEW_NEIGHBOURS), signal);
 }
 
-export function toggleNeighbours() {
-  shown.all = !shown.all;
-  listNeighbours();
-}
+watch(
+  () => [state.card],
+  (card) => {
+    if (!card) return;
+    const voters = card.k > 1 ? `the ${count(card.k)} records` : "the record";
+    byId("question").textContent = `Predict ${card.target}`;
+    byId("about").textContent =
+      `From ${voters} most like the case, of ${count(card.rows)} in ${card.source}.`;
+    const leaks = card.leaks.join(" ");
+    Object.assign(byId("leaks"), { textContent: leaks, hidden: !leaks });
+    const offer = (value) => make("button", { type: "button", value }, exampleTitle(card, value));
+    fill("examples", Object.keys(card.examples).map(offer));
+  },
+);
 
-export async function copyCall(button) {
-  getSelection().selectAllChildren(byId("curl"));
-  // Browsers offer the clipboard on localhost and over HTTPS only. Elsewhere the text is left
-  // selected.
-  const copied = await navigator.clipboard?.writeText(byId("curl").textContent).then(
-    () => true,
-    () => false,
-  );
-  button.textContent = copied ? "Copied" : "Selected";
-}
-
-function listNeighbours() {
-  const { record, found, all } = shown;
-  const total = found.neighbors.length;
-  showNeighbours(card, record, found, all ? total : FEW_NEIGHBOURS);
-  byId("more-neighbours").hidden = total <= FEW_NEIGHBOURS;
-  byId("more-neighbours").textContent = all
-    ? `Show the nearest ${FEW_NEIGHBOURS}`
-    : `Show all ${count(total)}`;
-}
-
-function withdraw(message, isError = false) {
-  shown = undefined;
-  byId("case-view").classList.remove("stale");
-  byId("map-panel").hidden = byId("neighbours-panel").hidden = true;
-  showNoAnswer(message, isError);
-}
-
-function showCall() {
-  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const query = byId("extrapolate").checked ? "?extrapolate=true" : "";
-  // One line, with spaces to wrap at.
-  const body = JSON.stringify(readFields(), null, 1).replaceAll("\n", "");
-  byId("copy").textContent = "Copy";
-  byId("curl").textContent = [
-    `curl ${quoted(new URL(`${modelPath(card.name)}/predict${query}`, location.href).href)}`,
-    ...(hasKey() ? ['-H "X-API-Key: $NEARKIN_API_KEY"'] : []),
-    "-H 'Content-Type: application/json'",
-    `-d ${quoted(body.replace("{ ", "{"))}`,
-  ].join(" \\\n  ");
-}
+on("case", "submit", predict);
+on("clear", "click", () => setCase(EMPTY));
+on("examples", "click", (target) => target.matches("button") && useExample(target.value));
+on("extrapolate", "change", ({ checked }) => setCase({ extrapolate: checked }));
+on("fields", "input", (control) => type(fieldOf(control), control.value));
+on("origin", "click", (target) => target.matches("button") && varyExample());
+on("pasted", "input", (area, { inputType }) => {
+  if (inputType === "insertText" && !/[\t\n]/.test(area.value)) return; // Enter sends a typed row.
+  if (area.value.trim()) paste(area.value);
+  area.value = "";
+});
+on("fields", "paste", (_, event) => {
+  const text = event.clipboardData.getData("text");
+  if (!text.includes("\t")) return;
+  event.preventDefault();
+  paste(text);
+});

@@ -1,14 +1,16 @@
 // Swagger UI. Without the key the server describes no model, so the document is fetched again after
 // Authorize.
 
-import { get, latestOnly, useKey } from "./api.js";
+import { get, hasKey, useKey } from "./api.js";
 
-const nextDocument = latestOnly();
+const WRONG_KEY = "\n\n**That key was not accepted.** Press Authorize and Logout to give another.";
+const NO_EXAMPLE = "Try it out shows this server's own reply.";
+
+let loading;
 
 const thenReload = (action, system) => (payload) => {
   const result = action(payload);
-  const [scheme] = Object.values(system.authSelectors.authorized().toJS());
-  useKey(scheme?.value ?? "");
+  useKey(system.authSelectors.authorized().toJS().bearer?.value ?? "");
   load();
   return result;
 };
@@ -26,16 +28,32 @@ const ui = SwaggerUIBundle({
 });
 
 async function load() {
-  const signal = nextDocument();
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
   try {
-    const described = await get("openapi.json", signal);
-    const prefix = new URL(".", location.href).pathname.slice(0, -1); // A proxy's, if there is one.
-    ui.specActions.updateSpec(
-      JSON.stringify(prefix ? { ...described, servers: [{ url: prefix }] } : described),
-    );
-    ui.specActions.updateLoadingStatus("success");
+    show(await get("openapi.json", signal));
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (!signal.aborted) document.getElementById("swagger").textContent = error.message;
+  }
+}
+
+function show(described) {
+  const prefix = new URL(".", location.href).pathname.slice(0, -1); // A proxy's, if there is one.
+  if (prefix) described.servers = [{ url: prefix }];
+  // One box for the key. With two, a wrong key in the first would hide the right one.
+  delete described.components.securitySchemes?.key;
+  described.security = described.security.filter((each) => each.bearer);
+  if (hasKey() && described.tags.length === 1) described.info.description += WRONG_KEY;
+  // Swagger UI would make one up, in which every text is "string".
+  for (const operation of Object.values(described.paths).flatMap(Object.values)) {
+    for (const media of Object.values(operation.responses[200].content ?? {})) {
+      media.example ??= NO_EXAMPLE;
+    }
+  }
+  ui.specActions.updateSpec(JSON.stringify(described));
+  ui.specActions.updateLoadingStatus("success");
+  for (const { name } of described.tags.slice(1)) {
+    ui.layoutActions.show(["operations-tag", name], name === "Service");
   }
 }
 

@@ -1,80 +1,114 @@
 // The form, made from a model's features. An empty field means not measured.
 
-import { breakable, byId, make, number } from "./dom.js";
+import { awaited, breakable, byId, fill, make, number, paragraph } from "./dom.js";
+import { currentCase, exampleTitle, isAmbiguous } from "./draft.js";
+import { result, state, watch } from "./state.js";
 
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const NOT_MEASURED = "not measured";
+const MOST_IN_ONE_COLUMN = 12;
+const LONGEST_BESIDE_LABEL = 11;
 
 let fields = new Map(); // By feature name.
 
-export function buildFields(features) {
-  fields = new Map(
-    features.map((feature, at) => [feature.name, buildField(feature, `field-${at}`)]),
-  );
-  byId("fields").replaceChildren(...[...fields.values()].map((field) => field.element));
-}
+export const fieldOf = (control) => control.dataset.feature;
 
-export function fillFields(record = {}) {
-  for (const [name, { control }] of fields)
-    control.value = Object.hasOwn(record, name) ? (record[name] ?? "") : "";
-}
+watch(
+  () => [state.card],
+  (card) => {
+    const features = card?.features ?? [];
+    fields = new Map(features.map((each, at) => [each.name, buildField(each, `field-${at}`)]));
+    fill("fields", ...[...fields.values()].map(({ element }) => element));
+    byId("case-view").classList.toggle("many", features.length > MOST_IN_ONE_COLUMN);
+  },
+);
 
-export function readFields() {
-  return Object.fromEntries([...fields].map(([name, { control }]) => [name, read(control)]));
-}
+watch(
+  () => [state.card, currentCase(), result("pasted")],
+  (card, given, pasting) => {
+    if (!card) return;
+    const ofExample = card.examples[given.example] ?? {};
+    for (const [name, { control }] of fields) {
+      const text = given.typed.get(name) ?? "";
+      // A pasted category may be one that the model does not know.
+      if (control.options && ![...control.options].some(({ value }) => value === text)) {
+        control.add(new Option(text, text));
+      }
+      if (control.value !== text) control.value = text;
+      control.classList.toggle("of-example", text === String(ofExample[name]));
+    }
+    byId("extrapolate").checked = given.extrapolate;
+    fill("origin", pasting && !pasting.value ? awaited(pasting, "Reading…") : origin(card, given));
+  },
+);
 
-/**
- * Puts each problem and warning beside its field, and returns those that are about the whole
- * record.
- */
-export function showMessages(problems, warnings) {
-  for (const { control, message } of fields.values()) {
-    control.ariaInvalid = null;
-    message.textContent = "";
+watch(
+  () => [state.card, result("answer")?.value],
+  (_, answer) => {
+    for (const name of fields.keys()) mark(name, "", "");
+    for (const { feature, code, message } of answer?.warnings ?? []) {
+      if (code !== "imputed") mark(feature, message, "warning");
+    }
+    for (const problem of answer?.error?.detail ?? []) {
+      mark(problem.loc.at(-1), inFormsWords(problem), "error");
+    }
+  },
+);
+
+/** Where the values came from, if the user did not type them all. */
+function origin(card, { example, isVaried, dropped, pasted }) {
+  if (dropped) {
+    const keep = make("button", { type: "button" }, "Keep them, to try a variation");
+    return paragraph("notice", "The example's other values were cleared. ", keep);
   }
-  const unplaced = [];
-  const place = (name, text, kind) => {
-    const field = fields.get(name);
-    if (!field) return unplaced.push(text);
-    // The server words its messages for JSON, where an empty field is null.
-    field.message.textContent = text.replace(
-      /, or null if it was not measured\.$/,
-      ", such as 2.5, or empty.",
-    );
-    field.message.className = `message ${kind}`;
-    if (kind === "error") field.control.ariaInvalid = "true";
-  };
-  for (const { feature, message } of warnings) place(feature, message, "warning");
-  for (const { loc, msg, type } of problems) {
-    place(loc.at(-1), type === "all_missing" ? "Fill in at least one field." : msg, "error");
+  if (example !== undefined) {
+    const title = `This is an example: ${exampleTitle(card, example)}.`;
+    const then = isVaried ? "Clear it before you enter a real case." : "Typing starts a new case.";
+    return paragraph("notice info", `${title} ${then}`);
   }
-  return unplaced;
+  if (pasted === "by position") {
+    return paragraph("notice", "The row had no headings, so it filled the fields in their order.");
+  }
+  return pasted && paragraph("notice info", "The pasted row filled the fields by its headings.");
+}
+
+/** The server words its messages for JSON. */
+function inFormsWords({ loc, type, msg }) {
+  if (type === "implausible") return msg.replace("ask to extrapolate", "tick Extrapolate");
+  if (type !== "finite_number") return msg;
+  const text = currentCase().typed.get(loc.at(-1));
+  if (isAmbiguous(text)) {
+    const readings = `${text.replace(",", ".")} or ${text.replace(",", "")}`;
+    return `This comma could mark decimals or thousands. Write ${readings}.`;
+  }
+  const { kind, unit } = fields.get(loc.at(-1)).feature;
+  const wanted = kind === "boolean" ? "1 or 0, or yes or no" : "one number, such as 2.5";
+  return `Write ${wanted}${unit ? ` in ${unit}` : ""}. Leave it empty if it was not measured.`;
+}
+
+function mark(name, text, kind) {
+  const field = fields.get(name);
+  if (!field) return;
+  Object.assign(field.message, { textContent: text, className: `message ${kind}` });
+  field.control.ariaInvalid = kind === "error" ? "true" : null;
 }
 
 function buildField(feature, id) {
   const control = feature.categories ? categoryControl(feature) : numberControl(feature);
   const message = make("p", { id: `${id}-message`, className: "message" });
-  const hint = make("span", { id: `${id}-hint`, className: "hint" }, rangeHint(feature));
-  const label = make("label", { htmlFor: id, title: feature.description }, breakable(feature.name));
+  const hint = make("span", { id: `${id}-hint`, className: "hint" }, hintFor(feature));
+  const label = make("label", { htmlFor: id }, breakable(feature.name));
   control.id = id;
+  control.dataset.feature = feature.name;
   control.setAttribute("aria-describedby", `${hint.id} ${message.id}`);
-  const element = make(
-    "div",
-    { className: "field" },
-    make("div", {}, label, hint),
-    control,
-    message,
-  );
-  return { control, message, element };
+  const isWide = feature.categories?.some((name) => name.length > LONGEST_BESIDE_LABEL);
+  const className = isWide ? "field stacked" : "field";
+  const element = make("div", { className }, label, control, hint, message);
+  return { feature, control, message, element };
 }
 
 function categoryControl({ categories }) {
-  return make(
-    "select",
-    {},
-    new Option(NOT_MEASURED, ""),
-    categories.map((name) => new Option(name, name)),
-  );
+  const options = categories.map((name) => new Option(name, name));
+  return make("select", {}, new Option(NOT_MEASURED, ""), options);
 }
 
 function numberControl({ plausible_range: [low] }) {
@@ -86,17 +120,12 @@ function numberControl({ plausible_range: [low] }) {
   });
 }
 
-function rangeHint({ kind, categories, unit, declared_range: declared, training_range: seen }) {
-  if (categories) return "";
-  if (kind === "boolean") return "1 for yes, 0 for no";
-  const range = (declared ?? seen).map((end) => number(end ?? NaN)).join(" to ");
-  return `${declared ? "" : "seen: "}${range} ${unit ?? ""}`.trim();
-}
-
-function read(control) {
-  const text = control.value.trim();
-  if (!text) return null;
-  if (control.matches("select")) return control.value;
-  // Anything else goes as text, for the server to refuse by name.
-  return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
+function hintFor({ kind, description, categories, unit, ...ranges }) {
+  if (categories) return description;
+  if (kind === "boolean") return `${description} 1 for yes, 0 for no.`.trim();
+  const declared = ranges.declared_range?.includes(null) ? null : ranges.declared_range;
+  const [low, high] = (declared ?? ranges.training_range).map((end) => number(end));
+  if (description.includes(`from ${low} `)) return description;
+  const range = `${declared ? "From" : "Seen from"} ${low} to ${high}${unit ? ` ${unit}` : ""}.`;
+  return `${description} ${range}`.trim();
 }

@@ -1,20 +1,21 @@
 // The flat map of the training records, with the case and its neighbours on it.
 
 import { ranked } from "./answer.js";
-import { get, loadPlotly, modelPath, post } from "./api.js";
-import { byId, count, number } from "./dom.js";
+import { loadPlotly } from "./api.js";
+import { byId, count, number, outcome } from "./dom.js";
 import { draw } from "./plots.js";
+import { result, state, watch } from "./state.js";
 
 const INK = "#16202a";
 const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x", "triangle-down"];
 const MOST_VOTED_CLASSES = 4;
 const HEIGHT = 320;
 
-let cached = {};
+const maps = new Map(); // By version.
 
 // plotly reads tags, entities and %{...} in every piece of text.
 const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
-const shortened = (text) => (text.length > 30 ? `${text.slice(0, 29)}…` : text);
+const wrapped = (text) => text.match(/.{1,34}(\s|_|$)|.{1,34}/gs).map(plain).join("<br>");
 const scatter = (points, more) => ({
   x: points.map((p) => p[0]),
   y: points.map((p) => p[1]),
@@ -22,18 +23,30 @@ const scatter = (points, more) => ({
   ...more,
 });
 
-export async function showMap(card, record, result, neighbours, signal) {
-  const path = `${modelPath(card.name)}/map`;
+export async function fetchMap(client, card, record, answer, neighbours) {
   const [map, { points }] = await Promise.all([
-    cached.version === card.version ? cached.map : get(path, signal),
-    post(`${path}/place`, [record, ...neighbours.map(({ features }) => features)], signal),
+    maps.get(card.version) ?? client.get("/map"),
+    client.post("/map/place", [record, ...neighbours.map(({ features }) => features)]),
     loadPlotly(),
   ]);
-  signal.throwIfAborted();
-  cached = { version: card.version, map };
+  maps.set(card.version, map);
+  return { map, points, answer, neighbours };
+}
+
+watch(
+  () => [result("map")?.value, result("map")?.error],
+  (value, error) => {
+    byId("map-panel").hidden = !value && !error;
+    byId("map").hidden = !value;
+    byId("map-caption").textContent = error ?? "";
+    if (value) drawMap(state.card, value);
+  },
+);
+
+function drawMap(card, { map, points, answer, neighbours }) {
   const [own, ...near] = points;
   const data = [
-    ...(card.labels ? byClass(card.labels, map, result) : [byValue(card.target, map)]),
+    ...(card.labels ? byClass(card, map, answer) : [byValue(card.target, map)]),
     scatter(near, {
       name: `Nearest ${near.length}`,
       marker: { symbol: "circle-open", size: 12, color: INK, line: { width: 1.2 } },
@@ -57,18 +70,19 @@ export async function showMap(card, record, result, neighbours, signal) {
     `A flat view of ${sample} as the model compares them: close points are alike. It keeps ` +
     `about ${Math.round(map.spread_shown * 100)}% of their spread` +
     (map.spread_shown < 0.95 ? ", so neighbours may look apart." : ".");
-  byId("map-panel").hidden = false;
   // Dragging zooms with a mouse, but must go on scrolling the page under a finger.
   const dragmode = matchMedia("(pointer: fine)").matches && "zoom";
   if (dragmode) byId("map-caption").append(" Drag to zoom; double-click to undo.");
+  const height = HEIGHT + 40 * data.filter(({ name }) => name?.includes("<br>")).length;
   const legend = { itemsizing: "constant" };
-  const layout = { height: HEIGHT, showlegend: true, plot_bgcolor: "#f8fafc", legend, dragmode };
-  await draw(byId("map"), { data, layout: { ...layout, xaxis: { ...axis }, yaxis: { ...axis } } });
+  const layout = { height, showlegend: true, plot_bgcolor: "#f8fafc", legend, dragmode };
+  draw(byId("map"), { data, layout: { ...layout, xaxis: { ...axis }, yaxis: { ...axis } } });
 }
 
 /** Where there are more classes than colours, only those that lead the vote get one. */
-function byClass(labels, { points, outcomes, palette }, result) {
-  const voted = ranked(result)
+function byClass(card, { points, outcomes, palette }, answer) {
+  const { labels } = card;
+  const voted = ranked(answer)
     .filter(([, share]) => share > 0)
     .map(([label]) => label);
   const coloured = labels.length <= palette.length ? labels : voted.slice(0, MOST_VOTED_CLASSES);
@@ -76,14 +90,16 @@ function byClass(labels, { points, outcomes, palette }, result) {
     scatter(
       points.filter((_, row) => belongs(labels[outcomes[row]])),
       {
-        name: plain(shortened(name)),
+        name: wrapped(name),
         marker: { color, symbol, size: symbol.startsWith("triangle") ? 8 : 6, opacity: 0.6 },
         hoverinfo: "skip",
       },
     );
   return [
     group("Other classes", (label) => !coloured.includes(label), "#c3cbd4", "circle"),
-    ...coloured.map((name, at) => group(name, (label) => label === name, palette[at], SYMBOLS[at])),
+    ...coloured.map((name, at) =>
+      group(outcome(card, name), (label) => label === name, palette[at], SYMBOLS[at]),
+    ),
   ].filter(({ x }) => x.length);
 }
 
@@ -91,7 +107,7 @@ function byValue(target, { points, outcomes }) {
   const colorbar = {
     thickness: 10,
     outlinewidth: 0,
-    title: { text: plain(shortened(target)), side: "right" },
+    title: { text: wrapped(target), side: "right" },
   };
   const colorscale = [
     [0, "#a9d6f0"],

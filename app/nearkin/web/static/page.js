@@ -1,131 +1,141 @@
-// The page's frame: the key, the choice of model and view, and failures.
+// The page's frame: the key, the choice of model and view, the address, and changes on the server.
 
-import { Refusal, get, hasKey, latestOnly, loadPlotly, modelPath, request, useKey } from "./api.js";
-import { openBatch, scoreFile } from "./batch.js";
-import {
-  clearCase,
-  copyCall,
-  noteChange,
-  openCase,
-  predict,
-  toggleNeighbours,
-  useExample,
-} from "./case.js";
-import { byId, make, save } from "./dom.js";
-import { forgetPlots, watchPlots } from "./plots.js";
+import { Refusal, get, hasKey, modelPath, useKey } from "./api.js";
+import { resetExtrapolation } from "./case.js";
+import { byId, fill, on } from "./dom.js";
+import "./drift.js";
+import "./file.js";
+import "./report.js";
+import { onRefusal, state, update, watch } from "./state.js";
 
-const VIEWS = ["case", "file", "report"];
-const asked = new URLSearchParams(location.search);
-const nextModel = latestOnly();
-const nextReport = latestOnly();
+const VIEWS = ["case", "file", "drift", "report"];
+const LOOK_EVERY = 4000; // Milliseconds.
 
-let view = VIEWS.includes(asked.get("view")) ? asked.get("view") : "case";
-let card;
-let opened; // The views that have been filled for this model.
+let looking; // The look at the server that is under way.
 
-async function start() {
-  const { models, default: usual } = await get("models");
-  byId("unlock").hidden = true;
-  if (!models.length)
-    throw new Refusal(0, "No model is being served. Make one with `nearkin train`, then reload.");
-  const names = models.map((model) => model.name);
-  byId("model").replaceChildren(...names.map((name) => new Option(name, name)));
-  byId("model").value = [card?.name, asked.get("model"), usual, names[0]].find((name) =>
-    names.includes(name),
-  );
-  await openModel();
-}
-
-async function openModel() {
-  card = await get(modelPath(byId("model").value), nextModel());
-  opened = new Set();
-  document.title = `${card.name}: nearkin`;
-  byId("limits").textContent = card.limits_of_use;
-  byId("picker").hidden = byId("views").hidden = false;
-  await show(view);
-}
-
-async function show(wanted) {
-  view = wanted;
-  for (const button of byId("views").children) {
-    button.ariaCurrent = button.dataset.view === view ? "page" : null;
-    byId(`${button.dataset.view}-view`).hidden = button.dataset.view !== view;
-  }
-  history.replaceState(null, "", `?${new URLSearchParams({ model: card.name, view })}`);
-  if (opened.has(view)) return;
-  const filled = opened.add(view);
+/** Brings the list of models and the card up to date. */
+async function look() {
+  looking?.abort();
+  const { signal } = (looking = new AbortController());
   try {
-    await { case: openCase, file: openBatch, report: openReport }[view](card);
+    const catalogue = await get("models", signal);
+    const name = state.name ?? catalogue.default ?? catalogue.models[0]?.name;
+    const served = catalogue.models.find((model) => model.name === name);
+    const isNew = served && served.version !== state.card?.version;
+    const news = isNew && state.card ? replaced(state.card, served) : state.news;
+    const card = served && !isNew ? state.card : undefined;
+    update({ isLocked: false, catalogue, name, card, news, failure: served ? "" : absent(name) });
+    if (isNew) update({ card: await get(modelPath(name), signal) });
   } catch (error) {
-    if (error instanceof Refusal) filled.delete(wanted);
-    throw error;
+    if (signal.aborted) return;
+    if (!(error instanceof Refusal)) throw error;
+    const isLocked = error.status === 401 || state.isLocked;
+    update({ isLocked, failure: error.status === 401 && !hasKey() ? "" : error.message });
+  } finally {
+    if (!signal.aborted) looking = undefined;
   }
 }
 
-async function openReport() {
-  const signal = nextReport();
-  const report = byId("report");
-  forgetPlots(report);
-  report.replaceChildren(make("p", { className: "hint", role: "status" }, "Preparing the report…"));
-  const response = await request(`${modelPath(card.name)}/report/body`, { signal });
-  report.innerHTML = await response.text(); // The server's templates have escaped it.
-  await loadPlotly();
-  watchPlots(report);
+const replaced = (old, { version }) =>
+  `Model ${old.name} has changed from version ${old.version} to ${version}. ` +
+  "The old version's results were taken away.";
+
+const absent = (name) =>
+  name === undefined
+    ? "No model is being served. Make one with `nearkin train`."
+    : `There is no model named “${name}” on this server. Pick another.`;
+
+function go({ name = state.name, view = state.view }) {
+  const isOtherModel = name !== state.name;
+  if (isOtherModel) {
+    resetExtrapolation();
+    update({ name, view, card: undefined, failure: "", news: "" });
+    if (!state.isLocked) look();
+  } else update({ view });
 }
 
-async function saveReport() {
-  const { name } = card;
-  save(await (await request(`${modelPath(name)}/report`)).blob(), `${name}-report.html`);
+function goToAddress() {
+  const asked = new URLSearchParams(location.search);
+  const view = VIEWS.includes(asked.get("view")) ? asked.get("view") : "case";
+  go({ name: asked.get("model") ?? state.name, view });
 }
 
-function unlock() {
+const address = ({ name = state.name, view = state.view }) =>
+  `?${new URLSearchParams({ model: name, view })}`;
+
+function navigate(place) {
+  if (address(place) !== location.search) history.pushState(null, "", address(place));
+  go(place);
+}
+
+const mayShow = (view) => view !== "report" || state.catalogue.may_show_records;
+
+watch(
+  () => [state.name],
+  (name) => {
+    document.title = name === undefined ? "nearkin" : `${name}: nearkin`;
+    if (name !== undefined) history.replaceState(null, "", address({}) + location.hash);
+  },
+);
+
+watch(
+  () => [JSON.stringify(state.catalogue?.models.map(({ name }) => name) ?? []), state.name],
+  (names, name) => {
+    fill("model", ...JSON.parse(names).map((each) => new Option(each, each)));
+    byId("model").value = name;
+  },
+);
+
+watch(
+  () => [state.isLocked],
+  (isLocked) => {
+    byId("unlock").hidden = !isLocked;
+    if (isLocked) byId("key").focus();
+  },
+);
+
+watch(
+  () => [state.failure, state.news],
+  (failure, news) => {
+    Object.assign(byId("failure"), { textContent: failure, hidden: !failure });
+    Object.assign(byId("news"), { textContent: news, hidden: !news });
+  },
+);
+
+watch(
+  () => [state.isLocked, state.catalogue, state.card, state.view, state.failure],
+  (isLocked, catalogue, card, view, failure) => {
+    const isOpen = Boolean(catalogue) && !isLocked;
+    if (isOpen && !mayShow(view)) return go({ view: "case" });
+    byId("picker").hidden = byId("views").hidden = !isOpen;
+    byId("opening").hidden = Boolean(isLocked || card || failure);
+    byId("limits").textContent = card?.limits_of_use ?? "";
+    for (const tab of byId("views").children) {
+      const isPicked = tab.dataset.view === view;
+      tab.hidden = !isOpen || !mayShow(tab.dataset.view);
+      tab.ariaCurrent = isPicked ? "page" : null;
+      byId(`${tab.dataset.view}-view`).hidden = !(isOpen && card && isPicked);
+    }
+  },
+);
+
+on("unlock", "submit", () => {
   useKey(byId("key").value);
   byId("key").value = "";
-  return start();
+  update({ card: undefined, failure: "" }); // What a card shows depends on the key.
+  look();
+});
+on("model", "change", ({ value }) => navigate({ name: value }));
+on("views", "click", ({ dataset: { view } }) => view && navigate({ view }));
+addEventListener("popstate", goToAddress);
+onRefusal(look);
+
+function lookIfIdle() {
+  if (!looking && !state.isLocked && !document.hidden) look();
 }
+setInterval(lookIfIdle, LOOK_EVERY);
+document.addEventListener("visibilitychange", lookIfIdle);
 
-function lock() {
-  for (const id of ["picker", "views", ...VIEWS.map((name) => `${name}-view`)])
-    byId(id).hidden = true;
-  byId("unlock").hidden = false;
-  byId("key").focus();
-}
-
-async function attempt(action) {
-  const failure = byId("failure");
-  failure.hidden = true;
-  try {
-    await action();
-  } catch (error) {
-    if (error.name === "AbortError") return;
-    if (!(error instanceof Refusal)) throw error;
-    if (error.status === 401) lock();
-    failure.textContent =
-      error.status === 401 && hasKey() ? "That key was not accepted." : error.message;
-    failure.hidden = false;
-    failure.scrollIntoView({ block: "nearest" });
-  }
-}
-
-function on(id, type, action) {
-  byId(id).addEventListener(type, (event) => {
-    if (type === "submit") event.preventDefault();
-    attempt(() => action(event.target));
-  });
-}
-
-on("unlock", "submit", unlock);
-on("model", "change", openModel);
-on("views", "click", (button) => button.dataset.view && show(button.dataset.view));
-on("case", "submit", () => predict({ reveal: true }));
-on("case", "input", noteChange);
-on("case", "retrained", openModel);
-on("examples", "click", (button) => button.matches("button") && useExample(button.value));
-on("clear", "click", clearCase);
-on("more-neighbours", "click", toggleNeighbours);
-on("copy", "click", copyCall);
-on("upload", "change", scoreFile);
-on("save-report", "click", saveReport);
-
-if (byId("unlock").hidden) attempt(start);
-else lock();
+state.isLocked = !byId("unlock").hidden;
+goToAddress();
+if (!looking && !state.isLocked) look();

@@ -22,11 +22,12 @@ const TEMPLATE = {
     yaxis: AXIS,
   },
 };
+const PAPER_WIDTH = 620; // Inside a panel, on A4 or US letter.
 const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false };
 
 const resizing = new ResizeObserver((entries) => {
   for (const { target } of entries) {
-    if (target.clientWidth && target.clientWidth !== target.layout.width) {
+    if (target.clientWidth && target.clientWidth !== target.layout?.width) {
       Plotly.relayout(target, { width: target.clientWidth });
     }
   }
@@ -68,6 +69,16 @@ function drawWaiting(element) {
   if (figure) draw(element, JSON.parse(figure));
 }
 
+/** A page is laid out for paper only after this, so the widths are those that style.css gives it. */
 addEventListener("beforeprint", () => {
   document.querySelectorAll("[data-figure]:not(details:not([open]) *)").forEach(drawWaiting);
+  const half = PAPER_WIDTH / 2 - 12;
+  resizeAll((plot) => (plot.matches(".multiples:not(.broad) *") ? half : PAPER_WIDTH));
 });
+addEventListener("afterprint", () => resizeAll((plot) => plot.clientWidth));
+
+function resizeAll(widthOf) {
+  for (const plot of document.querySelectorAll(".js-plotly-plot")) {
+    if (plot.clientWidth) Plotly.relayout(plot, { width: widthOf(plot) });
+  }
+}
