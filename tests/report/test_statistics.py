@@ -1,10 +1,10 @@
 """The numbers behind the figures and the map."""
 
-import html
-
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.stats import f_oneway
 from scipy.stats.contingency import association
@@ -14,6 +14,7 @@ import nearkin
 from nearkin.report import profile
 from nearkin.report.correlation import Variable, correlation
 from nearkin.report.data_figures import data_figures
+from nearkin.report.figures import short_names
 from nearkin.report.projection import MOST_POINTS, Projection
 from support import run_cli
 
@@ -39,8 +40,9 @@ def figures_of(model):
 
 
 def target_row(model):
-    (trace,) = figures_of(model).correlation["data"]
-    return dict(zip(map(html.unescape, trace["x"]), trace["z"][0], strict=True))
+    names, (cells, *_) = figures_of(model).correlation
+    texts = [cell.text.replace("\N{MINUS SIGN}", "-") for cell in cells]
+    return {name: float(text) if text else None for name, text in zip(names, texts, strict=True)}
 
 
 def test_published_correlations_of_wisconsin(trained):
@@ -128,6 +130,12 @@ def test_large_tables_give_figures_of_bounded_size(tmp_path):
     table = pd.DataFrame(random.normal(size=(2100, 35)).round(2)).add_prefix("x")
     model = fit(tmp_path, table.assign(y=[f"class {row % 35}" for row in range(2100)]))
     figures = figures_of(model)
-    assert np.shape(figures.correlation["data"][0]["z"]) == (31, 31)
+    assert np.shape(figures.correlation.cells)[:2] == (31, 31)
     assert len(figures.distributions["x0"]["data"][0]["z"]) == 30
     assert np.shape(Projection(model).map.points) == (MOST_POINTS, 2)
+
+
+@given(st.lists(st.text("ab", min_size=1, max_size=3).map(lambda each: each * 12), unique=True))
+def test_names_that_differ_are_shortened_to_names_that_differ(names):
+    short = short_names(names)
+    assert len(set(short)) == len(names) and all(len(each) <= 23 for each in short)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from nearkin.cli.display import Terminal
 from nearkin.errors import counted
+from nearkin.evaluation.operating_points import operating_points
 from nearkin.evaluation.scores import ClassificationScores, RegressionScores, Scores
 
 if TYPE_CHECKING:  # It imports scikit-learn, which `predict` need not wait for.
@@ -11,7 +12,6 @@ if TYPE_CHECKING:  # It imports scikit-learn, which `predict` need not wait for.
 
 _LARGEST_MATRIX = 10
 _SELDOM = 0.5
-_SENSITIVITIES = 0.7, 0.8, 0.9, 0.95
 
 
 def show_scores(out: Terminal, title: str, scores: Scores) -> None:
@@ -31,25 +31,12 @@ def rows_and_groups(scores: Scores) -> str:
 
 def show_operating_points(out: Terminal, scores: Scores) -> None:
     """Only where the likeliest class is seldom the positive one, even when it is the truth."""
-    if not isinstance(scores, ClassificationScores) or len(scores.labels) != 2:
+    points = operating_points(scores)
+    if not (points and isinstance(scores, ClassificationScores)):
         return
-    curve = scores.roc_curve
-    is_seldom = scores.threshold is None and (scores.sensitivity or 0) < _SELDOM
-    if not (is_seldom and curve and curve.thresholds and scores.positive):
+    if scores.threshold is not None or (scores.sensitivity or 0) >= _SELDOM:
         return
-    positives = scores.per_class[scores.positive].support
-    rows = []
-    shown = set()
-    for target in _SENSITIVITIES:
-        at = next(at for at, found in enumerate(curve.tpr) if found >= target)
-        found = curve.tpr[at] * positives
-        precision = found / (found + curve.fpr[at] * (scores.rows - positives))
-        shares = curve.thresholds[at], curve.tpr[at], 1 - curve.fpr[at], precision
-        if curve.fpr[at] < 1 and curve.thresholds[at] not in shown:
-            shown.add(curve.thresholds[at])
-            rows.append((f"--sensitivity {target}", *map(_number, shares)))
-    if not rows:
-        return
+    rows = [(f"--sensitivity {aim}", *map(_number, shares)) for aim, *shares in points]
     out.line()
     out.line(f"This model seldom predicts '{scores.positive}'. A lower threshold finds more of it:")
     out.table(("Train with", "Threshold", "Sensitivity", "Specificity", "PPV"), rows)

@@ -16,7 +16,6 @@ from nearkin.report.correlation import (
 )
 from nearkin.report.figures import (
     BLUE,
-    DIVERGING,
     FAINT,
     GREY,
     MOST_ROWS,
@@ -24,20 +23,18 @@ from nearkin.report.figures import (
     Figure,
     Trace,
     axis,
-    bars,
     figure,
     heat_map,
     hover,
     largest,
-    matrix,
     named_axis,
     plain,
 )
+from nearkin.report.grids import NEGATIVE, POSITIVE, UNSIGNED, Bar, Cell, Matrix, shaded
 from nearkin.schema.dataset import Dataset
 
 _MOST_DISTRIBUTIONS = 200
 _MOST_WITH_GAPS = 20
-_MOST_WRITTEN_CORRELATIONS = 12  # Larger matrices have no room for the numbers.
 
 
 class Style(NamedTuple):
@@ -61,12 +58,14 @@ _STYLES = (
 class DataFigures:
     """What data.html shows."""
 
-    balance: Figure
-    missing: Figure | None
+    balance: list[Bar]  # Empty for regression.
+    target: Figure | None  # For regression.
+    missing: list[Bar]
     features_with_gaps: int
     legend: dict[str, Style]  # By stratum. Empty where they are too many to overlay.
     distributions: dict[str, Figure]  # By feature.
-    correlation: Figure
+    correlation: Matrix
+    has_unordered: bool  # Among the correlated columns.
 
 
 def data_figures(dataset: Dataset, positive: str | None) -> DataFigures:
@@ -82,25 +81,33 @@ def data_figures(dataset: Dataset, positive: str | None) -> DataFigures:
     }
     variables = [target, *(feature_variable(dataset, at) for at in telling[:MOST_ROWS])]
     return DataFigures(
-        balance=_class_balance(strata) if dataset.target.labels else _target_histogram(dataset),
-        missing=_missing(dataset, gaps) if gaps.any() else None,
+        balance=_class_balance(strata) if dataset.target.labels else [],
+        target=None if dataset.target.labels else _target_histogram(dataset),
+        missing=_missing(dataset, gaps),
         features_with_gaps=int(np.count_nonzero(gaps)),
         legend=legend,
         distributions=distributions,
         correlation=_correlation(variables),
+        has_unordered=any(variable.unordered for variable in variables),
     )
 
 
-def _with_shares(counts: Ints, rows: int) -> list[str]:
-    return [f"{count:,} ({count / rows:.1%})" for count in counts]
+def _with_share(count: int, rows: int) -> str:
+    return f"{count:,} ({count / rows:.1%})"
 
 
-def _class_balance(classes: profile.Strata) -> Figure:
+def _class_balance(classes: profile.Strata) -> list[Bar]:
     sizes = classes.sizes
-    shown = largest(sizes)
-    names = [classes.names[at] for at in shown]
-    colour = [PALETTE[at] for at in shown] if len(sizes) <= len(PALETTE) else BLUE
-    return bars(names, sizes[shown], _with_shares(sizes[shown], sizes.sum()), colour)
+    colours = PALETTE if len(sizes) <= len(_STYLES) else [BLUE] * len(sizes)
+    return [
+        Bar(
+            classes.names[at],
+            sizes[at] / sizes.max(),
+            _with_share(sizes[at], sizes.sum()),
+            colours[at],
+        )
+        for at in largest(sizes)
+    ]
 
 
 def _target_histogram(dataset: Dataset) -> Figure:
@@ -117,12 +124,13 @@ def _target_histogram(dataset: Dataset) -> Figure:
     return figure([trace], height=220, xaxis=xaxis, yaxis=axis("Rows"), bargap=0.05)
 
 
-def _missing(dataset: Dataset, gaps: Ints) -> Figure:
-    shown = [at for at in largest(gaps, _MOST_WITH_GAPS) if gaps[at]]
-    names = [dataset.features[at].name for at in shown]
-    drawn = bars(names, gaps[shown], _with_shares(gaps[shown], len(dataset)), GREY)
-    drawn["layout"]["xaxis"]["range"] = [0, len(dataset)]  # So that a few gaps look few.
-    return drawn
+def _missing(dataset: Dataset, gaps: Ints) -> list[Bar]:
+    rows = len(dataset)  # The whole width, so that a few gaps look few.
+    return [
+        Bar(dataset.features[at].name, gaps[at] / rows, _with_share(gaps[at], rows), GREY)
+        for at in largest(gaps, _MOST_WITH_GAPS)
+        if gaps[at]
+    ]
 
 
 def _bins(dataset: Dataset, at: int) -> profile.Bins:
@@ -136,18 +144,20 @@ def _distribution(bins: profile.Bins, strata: profile.Strata, legend: dict[str, 
     labels = list(map(plain, bins.names))
     x = bins.middles or labels
     xaxis = {"showgrid": False} if bins.middles else named_axis(bins.names)
+    # Names that do not fit side by side are slanted.
+    for_ticks = 0 if bins.middles or len("".join(bins.names)) < 30 else 70
     if legend:
         traces = [
             _stratum_trace(name, style, shares[at], bins) | {"x": x}
             for at, (name, style) in enumerate(legend.items())
         ]
         yaxis = {"tickformat": ".0%", "rangemode": "tozero", "nticks": 5}
-        return figure(traces, height=180, xaxis=xaxis, yaxis=yaxis)
+        return figure(traces, height=180 + for_ticks, xaxis=xaxis, yaxis=yaxis)
     shown = sorted(largest(strata.sizes))
     names = [strata.names[at] for at in shown]
     trace = heat_map(shares[shown], "%{y}: %{z:.1%} at %{x}", x=x, y=list(map(plain, names)))
     yaxis = named_axis(names, autorange="reversed")
-    return figure([trace], height=70 + 15 * len(names), xaxis=xaxis, yaxis=yaxis)
+    return figure([trace], height=60 + for_ticks + 19 * len(names), xaxis=xaxis, yaxis=yaxis)
 
 
 def _stratum_trace(name: str, style: Style, shares: Floats, bins: profile.Bins) -> Trace:
@@ -170,17 +180,20 @@ def _stratum_trace(name: str, style: Style, shares: Floats, bins: profile.Bins) 
     return trace | {"type": "bar", "marker": {"color": style.colour, "pattern": hatching}}
 
 
-def _correlation(variables: list[Variable]) -> Figure:
-    trace = heat_map(
-        correlation_matrix(variables),
-        "%{y} and %{x}: %{z:.2f}",
-        colorscale=DIVERGING,
-        zmin=-1,
-        zmax=1,
-        showscale=True,
-        colorbar={"thickness": 10, "outlinewidth": 0, "tickvals": [-1, -0.5, 0, 0.5, 1]},
-        texttemplate="%{z:.2f}" if len(variables) <= _MOST_WRITTEN_CORRELATIONS else "",
-        textfont={"size": 11},
-    )
-    drawn = matrix([variable.name for variable in variables], trace)
-    return drawn | {"unordered": any(variable.unordered for variable in variables)}
+def _correlation(variables: list[Variable]) -> Matrix:
+    cells = [
+        [
+            _correlation_cell(value, is_signed=not (one.unordered or other.unordered))
+            for other, value in zip(variables, row, strict=True)
+        ]
+        for one, row in zip(variables, correlation_matrix(variables).tolist(), strict=True)
+    ]
+    return Matrix([variable.name for variable in variables], cells)
+
+
+def _correlation_cell(value: float, is_signed: bool) -> Cell:
+    digits = f"{abs(value):.2f}".removeprefix("0").removesuffix(".00") or "0"
+    if not is_signed:
+        return shaded(f"({digits})", value, UNSIGNED)
+    sign = "\N{MINUS SIGN}" if value < 0 and digits != "0" else ""
+    return shaded(sign + digits, abs(value), NEGATIVE if value < 0 else POSITIVE)

@@ -1,10 +1,11 @@
 """Building blocks for figures, which are the plain dictionaries that plotly.js draws."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from nearkin.arrays import Floats
 
@@ -17,12 +18,10 @@ BLUE, ORANGE = PALETTE[:2]
 GREY = "#7b8794"
 FAINT = "22"  # An opacity, to follow a colour.
 BLUES = [[0, "#f7fafd"], [0.5, "#6aaed6"], [1, "#08457e"]]
-DIVERGING = [[0, "#a84300"], [0.25, "#f0a868"], [0.5, "#fafafa"], [0.75, "#6aaed6"], [1, "#08457e"]]
 
 MOST_ROWS = 30  # Of a bar chart or a heat map.
 
-_LABEL_LENGTH = 24
-_LABEL_END = 9  # Long names tend to differ at their ends, so a shortened one keeps this much.
+_LABEL_LENGTH = 18
 # plotly reads tags, entities and %{...} in every piece of text.
 _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "&<>%"}
 
@@ -48,7 +47,7 @@ def named_axis(names: Sequence[str], **settings: Any) -> dict[str, Any]:
     return {
         "type": "category",
         "tickvals": list(range(len(names))),
-        "ticktext": [plain(_shortened(name)) for name in names],
+        "ticktext": list(map(plain, short_names(names))),
         "showgrid": False,
         **settings,
     }
@@ -64,32 +63,6 @@ def reference_line(x: Sequence[float], y: Sequence[float], **settings: Any) -> d
     line = {"color": GREY, "dash": "dash", "width": 1.5}
     ends = {"x0": x[0], "x1": x[1], "y0": y[0], "y1": y[1]}
     return {"type": "line", **ends, "line": line, **settings}
-
-
-def bars(
-    names: Sequence[str], values: NDArray[Any], texts: list[str], colour: str | Sequence[str] = BLUE
-) -> Figure:
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "x": values.tolist(),
-        "y": list(map(plain, names)),
-        "text": texts,
-        "textposition": "auto",
-        "textangle": 0,
-        "constraintext": "none",
-        "cliponaxis": False,
-        "marker": {"color": colour},
-        "hovertemplate": hover("%{y}: %{text}"),
-    }
-    bar_height = 36 if len(names) <= 6 else 24
-    return figure(
-        [trace],
-        height=24 + len(names) * bar_height,
-        xaxis={"visible": False},
-        yaxis=named_axis(names, autorange="reversed"),
-        bargap=0.25,
-    )
 
 
 def heat_map(z: Floats, hover_template: str, **settings: Any) -> Trace:
@@ -108,29 +81,32 @@ def heat_map(z: Floats, hover_template: str, **settings: Any) -> Trace:
     }
 
 
-def matrix(names: Sequence[str], trace: Trace, x_title: str = "", y_title: str = "") -> Figure:
-    """A heat map with the same names on both axes. On a narrow screen it scrolls."""
-    cell = 70 if len(names) <= 4 else 36 if len(names) <= 12 else 22
-    side = cell * len(names)
-    margin = 50 + 6 * min(max(map(len, names)), _LABEL_LENGTH)
-    labels = list(map(plain, names))
-    drawn = figure(
-        [trace | {"x": labels, "y": labels}],
-        height=side + margin,
-        xaxis=named_axis(names, **axis(x_title), autotickangles=[0, -45, -90]),
-        yaxis=named_axis(names, **axis(y_title), autorange="reversed"),
-    )
-    least_width = round(1.25 * side) + margin if len(names) > 4 else 0
-    return drawn | {"least_width": least_width}
-
-
 def largest(sizes: ArrayLike, most: int = MOST_ROWS) -> list[int]:
     """Positions, largest first."""
     order = np.argsort(-np.asarray(sizes), kind="stable")
     return [int(at) for at in order[:most]]
 
 
-def _shortened(name: str) -> str:
+def short_names(names: Sequence[str]) -> list[str]:
+    """Names that differ stay different: a cut keeps the place where one parts from its likest."""
+    short = [_around(name, _first_difference(name, names)) for name in names]
+    is_unique = len(set(short)) == len(set(names))
+    return short if is_unique else [f"{at}. {each}" for at, each in enumerate(short, 1)]
+
+
+def _first_difference(name: str, names: Sequence[str]) -> int:
+    shared = (commonprefix([name, other]) for other in names if other != name)  # noqa: RUF071
+    return max(map(len, shared), default=0)
+
+
+def _around(name: str, place: int) -> str:
     if len(name) <= _LABEL_LENGTH:
         return name
-    return f"{name[: _LABEL_LENGTH - _LABEL_END - 1]}…{name[-_LABEL_END:]}"
+    if place < _LABEL_LENGTH - 1:
+        return f"{name[: _LABEL_LENGTH - 1]}…"
+    # From the start of a word shortly before that place.
+    earliest = place - _LABEL_LENGTH // 2
+    breaks = (at + 1 for at in range(earliest, place) if name[at] in " _")
+    start = next(breaks, earliest)
+    ending = "…" if start + _LABEL_LENGTH - 2 < len(name) else ""
+    return f"…{name[start : start + _LABEL_LENGTH - 2]}{ending}"

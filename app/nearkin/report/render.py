@@ -4,11 +4,12 @@ import base64
 import hashlib
 
 from nearkin import __version__
+from nearkin.evaluation.operating_points import operating_points
 from nearkin.model.card import model_card
 from nearkin.model.model import Model
 from nearkin.report.choice_figures import choice_figures
 from nearkin.report.data_figures import data_figures
-from nearkin.report.result_figures import importance_figure, result_figures
+from nearkin.report.result_figures import importance_bars, result_figures
 from nearkin.web.assets import assets
 from nearkin.web.render import environment
 
@@ -25,7 +26,9 @@ def report_body(model: Model) -> str:
         data=data_figures(fitted.dataset, fitted.settings.positive),
         choice=cv and choice_figures(cv, fitted.rule.k),
         result=holdout and result_figures(holdout),
-        weights=importance_figure(model.schema.names, fitted.importance),
+        operating_points=operating_points(holdout) if holdout else [],
+        grouped_by=model.provenance.grouped_by or model.provenance.id_column,
+        weights=importance_bars(model.schema.names, fitted.importance),
     )
 
 

@@ -20,16 +20,15 @@ from nearkin.report.figures import (
     BLUE,
     Figure,
     axis,
-    bars,
     figure,
     heat_map,
     hover,
     largest,
-    matrix,
     named_axis,
     plain,
     reference_line,
 )
+from nearkin.report.grids import Bar, Matrix, shaded
 
 _SHARE_AXIS = {"tickformat": ".0%", "range": [-0.03, 1.03]}
 _DIAGONAL = reference_line((0, 1), (0, 1))
@@ -37,7 +36,7 @@ _DIAGONAL = reference_line((0, 1), (0, 1))
 _COUNT_COLOURS = [[0, "#b7d6ec"], [0.3, "#4a98c9"], [1, "#08457e"]]
 
 
-def result_figures(scores: Scores) -> dict[str, Figure | None]:
+def result_figures(scores: Scores) -> dict[str, Figure | Matrix | None]:
     if isinstance(scores, RegressionScores):
         return {"fit": _fit(scores.actual_by_predicted), "residuals": _residuals(scores.residuals)}
     return {
@@ -48,29 +47,22 @@ def result_figures(scores: Scores) -> dict[str, Figure | None]:
     }
 
 
-def importance_figure(names: Sequence[str], importance: Floats) -> Figure:
-    shown = largest(importance)
-    shares = importance[shown]
-    return bars([names[at] for at in shown], shares, [f"{share:.1%}" for share in shares])
+def importance_bars(names: Sequence[str], importance: Floats) -> list[Bar]:
+    most = importance.max() or 1
+    return [
+        Bar(names[at], importance[at] / most, f"{importance[at]:.1%}") for at in largest(importance)
+    ]
 
 
-def _confusion(scores: ClassificationScores) -> Figure:
-    counts = np.array(scores.confusion_matrix)
-    support = counts.sum(axis=1)
+def _confusion(scores: ClassificationScores) -> Matrix:
+    counts = scores.confusion_matrix
+    support = list(map(sum, counts))
     shown = sorted(largest(support))
-    counts = counts[np.ix_(shown, shown)]
-    is_crowded = len(shown) > 12
-    zero = "" if is_crowded else "0"
-    trace = heat_map(
-        counts / np.maximum(support[shown], 1)[:, None],
-        "Actual %{y}, predicted %{x}: %{z:.1%}",
-        zmax=1,
-        text=[[f"{count:,}" if count else zero for count in row] for row in counts.tolist()],
-        texttemplate="%{text}",
-        textfont={"size": 9 if is_crowded else 14},
-    )
-    names = [scores.labels[at] for at in shown]
-    return matrix(names, trace, x_title="Predicted", y_title="Actual")
+    cells = [
+        [shaded(f"{counts[row][at]:,}", counts[row][at] / max(support[row], 1)) for at in shown]
+        for row in shown
+    ]
+    return Matrix([scores.labels[at] for at in shown], cells)
 
 
 def _roc(curve: RocCurve) -> Figure:
@@ -86,8 +78,8 @@ def _roc(curve: RocCurve) -> Figure:
         trace |= {"customdata": curve.thresholds, "hovertemplate": hover(text)}
     return figure(
         [trace],
-        xaxis=axis("False positive rate", **_SHARE_AXIS),
-        yaxis=axis("True positive rate", **_SHARE_AXIS),
+        xaxis=axis("False alarms", **_SHARE_AXIS),
+        yaxis=axis("Found", **_SHARE_AXIS),
         shapes=[_DIAGONAL],
     )
 
