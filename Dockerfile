@@ -1,4 +1,4 @@
-# Any image with Python 3.11 or newer, venv and a POSIX shell will do.
+# It needs glibc 2.28 or newer, Python 3.11 or newer, venv and a shell. Alpine has no wheel of numba.
 ARG BASE_IMAGE=python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build

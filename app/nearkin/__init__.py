@@ -23,7 +23,7 @@ __all__ = [
     "train",
     "update",
 ]
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 # Imported on first use: numba and scikit-learn take a second, which `--help` should not pay.
 _HOMES = {

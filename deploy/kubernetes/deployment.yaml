@@ -29,7 +29,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: nearkin}
       containers:
         - name: nearkin
-          image: nearkin:1.0.0
+          image: nearkin:2.0.0
           ports:
             - {name: http, containerPort: 8000}
           env:

@@ -12,6 +12,7 @@ import pytest
 
 import nearkin
 from nearkin.artifact import save
+from nearkin.artifact.storage import FORMAT_VERSION
 from nearkin.model.card import model_card
 from nearkin.report.render import report_body
 from support import ROOT
@@ -49,7 +50,8 @@ def test_it_opens_whole_and_answers_as_it_did(path):
     model, expected = nearkin.load(path), json.loads(path.with_suffix(".json").read_text())
     records = expected.pop("records")
     answers = {"predict": model.predict(records), "neighbors": model.neighbors(records[:3], 2)}
-    for key, replies in answers.items():  # Answers to gaps are better now.
+    # Answers to gaps are better than those that format 1's release gave.
+    for key, replies in answers.items() if path.parent.name == "format-1" else ():
         complete = [at for at in range(len(replies)) if not has_gap(expected[key][at])]
         assert complete
         answers[key] = [replies[at] for at in complete]
@@ -59,6 +61,7 @@ def test_it_opens_whole_and_answers_as_it_did(path):
     assert expected["version"] in report_body(model)
 
 
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-1/*.joblib")))
 def test_no_score_is_lost_in_the_migration(path):
     stored = joblib.load(path)["model"]["scores"]
     assert nearkin.load(path).metrics.items() >= stored.items()
@@ -72,6 +75,10 @@ def test_a_migrated_model_saves_and_opens_as_the_same_model(path, tmp_path):
     assert again.predict(records) == model.predict(records)
     assert again.neighbors(records) == model.neighbors(records)
     assert again.provenance == model.provenance
+
+
+def test_the_current_format_has_its_files():
+    assert any(path.parent.name == f"format-{FORMAT_VERSION}" for path in RELEASED)
 
 
 def test_with_one_feature_left_it_no_longer_rules_out_wrongly(path):
