@@ -22,7 +22,8 @@ RULES = {
         GET /metrics/prometheus, GET /v2, GET /v2/models/{name}, GET /v2/models/{name}/ready,
         POST /v2/models/{name}/infer, GET /v2/models/{name}/versions/{version},
         GET /v2/models/{name}/versions/{version}/ready,
-        POST /v2/models/{name}/versions/{version}/infer""",
+        POST /v2/models/{name}/versions/{version}/infer,
+        POST /models/{name}/score, POST /models/{name}/read""",
     "full": """POST /neighbors, POST /models/{name}/neighbors, GET /models/{name}/map,
         POST /models/{name}/map/place, GET /models/{name}/report, GET /models/{name}/report/body""",
 }
@@ -66,7 +67,9 @@ def test_every_route_keeps_its_rule(keyed, key):
     for (method, route), least in LEAST_KEY.items():
         path = route.format(name="m", version=version, file="page.js")
         body = bodies.get(path.rpartition("/")[2], record) if method == "POST" else None
-        reply = ask(keyed, key, method, path, json=body)
+        table = ",".join(record) + "\n" + ",".join(map(str, record.values()))
+        sent = {"content": table} if path.endswith(("/score", "/read")) else {"json": body}
+        reply = ask(keyed, key, method, path, **sent)
         is_allowed = list(KEYS).index(key) >= list(KEYS).index(least)
         assert reply.status_code == (200 if is_allowed else 403 if KEYS[key] else 401), route
         assert key == "full" or "P00" not in reply.text

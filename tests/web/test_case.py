@@ -128,7 +128,7 @@ def test_every_bad_field_is_marked_and_a_decimal_comma_is_read(visit, server, wi
         submit(page, typed)
         expect(page.locator(".field .error")).to_have_text(
             [
-                "Write one number, such as 2.5. Leave it empty if it was not measured.",
+                "Write one number. Leave it empty if it was not measured.",
                 re.compile("outside its plausible range.*tick Extrapolate"),
                 "This comma could mark decimals or thousands. Write 1.234 or 1234.",
             ]
@@ -136,6 +136,10 @@ def test_every_bad_field_is_marked_and_a_decimal_comma_is_read(visit, server, wi
         expect(field(page, "mean_radius")).to_be_focused()
         expect(page.locator("#prediction")).to_have_count(0)
         assert sent(page)["mean_perimeter"] == 90.5
+        for text in "1,234.5", "1.234,5":
+            field(page, "mean_area").fill(text)
+            assert sent(page)["mean_area"] == 1234.5
+        expect(page.locator(".field .error")).to_have_count(2)
 
 
 def test_a_regression_is_answered_by_keyboard_alone(visit, server, width):
@@ -157,7 +161,7 @@ def test_a_regression_is_answered_by_keyboard_alone(visit, server, width):
 
 def test_extrapolation_is_for_one_case_of_one_model(visit, server):
     with visit(f"{server.url}/?model=costs") as page:
-        tick = page.get_by_label("Extrapolate")
+        tick = page.locator("#extrapolate")
         enter(page, {"age": 6100})
         tick.check()
         field(page, "age").press("Enter")
@@ -182,13 +186,16 @@ def test_extrapolation_is_for_one_case_of_one_model(visit, server):
         ("61\t9.5\tyes\teast\r\n", CASE, "in their order"),
         ("61\tNA\tY\t", CASE | {"marker": None, "site": None}, "in their order"),
         ("old;9,5;yes;moon\n", CASE | {"age": "old", "site": "moon"}, "in their order"),
-        ("P1\t61\t9.5\tyes\teast", dict.fromkeys(CASE), "5 cells, and the form 4 fields"),
+        ("age\tmarker\n61\t<3", dict.fromkeys(CASE) | {"age": 61, "marker": "<3"}, "2 of the 4"),
+        ("P1\t61\t9.5\tyes\teast", None, "5 cells, and the form 4 fields"),
+        ("age\tmarker\tsmoker\tsite", None, "Paste one row of values"),
+        ("61\t9.5\tyes\teast\n62\t9\tno\twest", None, "Paste one row of values"),
     ],
 )
 def test_a_pasted_row_fills_the_form(visit, server, text, record, says):
-    refusals = [422] if "cells" in says else []
+    refusals = [] if record else [422]
     with visit(f"{server.url}/?model=mixed", refusals=refusals) as page:
         press(page, "Typical low")
         page.get_by_label("paste a spreadsheet row").fill(text)
         expect(page.locator("#origin")).to_contain_text(says)
-        assert sent(page) == record
+        assert sent(page) == (record or server.example("mixed", 1))  # A failure loses nothing.

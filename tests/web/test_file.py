@@ -36,7 +36,7 @@ def test_each_answer_stands_beside_its_id_and_each_refusal_says_why(visit, serve
         rows = page.locator("#scored tbody tr")
         expect(rows.first).to_contain_text(f"{table.iloc[0, 1]}{first['prediction']} (")
         expect(rows.last.locator("th")).to_have_text("17")
-        expect(rows.last).to_contain_text("age: The value on line 17 is not a finite number.")
+        expect(rows.last).to_contain_text("age: The value on line 17 is not a number.")
         reason = rows.last.locator(".error").bounding_box()
         assert reason["x"] + reason["width"] <= width and is_within_the_screen(page)
     assert saved.name == "cases-scored.csv"
@@ -68,6 +68,9 @@ def test_a_charset_can_be_named(visit, server, tmp_path):
         page.get_by_label("Charset").select_option(label="Cyrillic")
         press(page, "Score again")
         expect(page.locator("#scored table")).to_contain_text("Иванов")
+        (tmp_path / "de.csv").write_text(GERMAN, "cp1252")
+        upload(page, tmp_path / "de.csv")
+        expect(page.locator("#scored table")).to_contain_text("Müller")
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

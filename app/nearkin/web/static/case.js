@@ -8,12 +8,12 @@ import { fieldOf } from "./form.js";
 import { fetchMap } from "./map.js";
 import { FEW_NEIGHBOURS, fetchNeighbours } from "./neighbours.js";
 import "./reasons.js";
-import { forget, load, setDraft, state, update, watch } from "./state.js";
+import { forget, load, result, setDraft, state, update, watch } from "./state.js";
 
 /** Whatever was said of the case before is no longer about this one. */
 function setCase(changes) {
   forget("pasted", "answer", "reasons", "neighbours", "map");
-  setDraft("case", { ...currentCase(), ...changes });
+  setDraft("case", { ...currentCase(), version: state.card?.version, ...changes });
 }
 
 export function resetExtrapolation() {
@@ -22,16 +22,20 @@ export function resetExtrapolation() {
 
 /** An example's other values would pass for the patient's, so they go unless the user says so. */
 function type(name, text) {
-  const { typed, example, isVaried } = currentCase();
+  const { typed, example, isVaried, version, ...given } = currentCase();
+  const problems = (result("answer")?.value?.error?.detail ?? given.problems).filter(
+    ({ loc }) => loc.length && loc.at(-1) !== name,
+  );
   if (example !== undefined && !isVaried) {
-    setCase({ ...EMPTY, typed: new Map([[name, text]]), dropped: { example, typed } });
-  } else setCase({ typed: new Map([...typed, [name, text]]) });
+    setCase({ ...EMPTY, typed: new Map([[name, text]]), dropped: { example, typed, version } });
+  } else setCase({ typed: new Map([...typed, [name, text]]), problems });
 }
 
 function varyExample() {
   const { typed, dropped } = currentCase();
   const merged = new Map([...dropped.typed, ...typed]);
   setCase({ ...EMPTY, typed: merged, example: dropped.example, isVaried: true });
+  byId("fields").querySelector("input, select").focus(); // The button is gone.
 }
 
 function useExample(example) {
@@ -44,18 +48,17 @@ const asTyped = (record) =>
 
 async function paste(text) {
   const { card } = state;
-  setCase(EMPTY);
   const read = await load(card, "pasted", (client) => client.send("/read", text, "text/csv"));
-  if (!read) return;
+  if (!read || state.card !== card) return;
   const pasted = read.by_name ? "by name" : "by position";
-  setDraft("case", { ...EMPTY, typed: asTyped(read.values), pasted }, card.name);
+  setCase({ ...EMPTY, typed: asTyped(read.values), pasted });
 }
 
 async function predict() {
   const { card, catalogue } = state;
   const record = recordOf(card, currentCase());
   const query = `?extrapolate=${currentCase().extrapolate}`;
-  setCase({});
+  setCase({ problems: [] });
   update({ news: "" });
   const answer = await load(card, "answer", async (client) => {
     // In a batch of one, a refused record is an answer rather than a failed request.
@@ -85,6 +88,7 @@ watch(
   () => [state.card],
   (card) => {
     if (!card) return;
+    byId("pasted").value = "";
     const voters = card.k > 1 ? `the ${count(card.k)} records` : "the record";
     byId("question").textContent = `Predict ${card.target}`;
     byId("about").textContent =
@@ -97,19 +101,23 @@ watch(
 );
 
 on("case", "submit", predict);
-on("clear", "click", () => setCase(EMPTY));
+on("clear", "click", () => {
+  byId("pasted").value = "";
+  setCase(EMPTY);
+});
 on("examples", "click", (target) => target.matches("button") && useExample(target.value));
 on("extrapolate", "change", ({ checked }) => setCase({ extrapolate: checked }));
 on("fields", "input", (control) => type(fieldOf(control), control.value));
 on("origin", "click", (target) => target.matches("button") && varyExample());
 on("pasted", "input", (area, { inputType }) => {
-  if (inputType === "insertText" && !/[\t\n]/.test(area.value)) return; // Enter sends a typed row.
+  const isWhole = inputType?.startsWith("insertFrom") || /[\t\n]/.test(area.value);
+  if (!isWhole) return; // Enter sends a typed row.
   if (area.value.trim()) paste(area.value);
   area.value = "";
 });
 on("fields", "paste", (_, event) => {
   const text = event.clipboardData.getData("text");
-  if (!text.includes("\t")) return;
+  if (!text.trim().includes("\t")) return;
   event.preventDefault();
   paste(text);
 });

@@ -1,7 +1,7 @@
 // A case as the user has given it so far, and as the record that it stands for.
 
 import { outcome } from "./dom.js";
-import { draft } from "./state.js";
+import { draft, state } from "./state.js";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const COMMA_OR_THOUSANDS = /(?<![\d.,])[1-9]\d{0,2},\d{3}(?![\d.,])/;
@@ -12,10 +12,15 @@ export const EMPTY = {
   example: undefined, // The example that the values are from.
   isVaried: false, // Whether the user chose to go on from that example.
   dropped: undefined, // The example that typing has just taken away.
+  problems: [], // Of the last refusal, for the fields that have not changed since.
   pasted: undefined, // How a pasted row was matched to the fields.
 };
 
-export const currentCase = () => draft("case") ?? EMPTY;
+/** An example is of one version of the model, and goes with it. */
+export function currentCase() {
+  const given = draft("case") ?? EMPTY;
+  return given.example === undefined || given.version === state.card?.version ? given : EMPTY;
+}
 
 export const exampleTitle = (card, name) =>
   card.labels ? `Typical ${outcome(card, name)}` : `Typical for ${name} ${card.target}`;
@@ -28,10 +33,16 @@ export function recordOf({ features }, { typed }) {
   return Object.fromEntries(entries);
 }
 
+/** A mark that repeats, or that the other follows, separates thousands. */
+function withPoint(text) {
+  const grouped = text.match(/^\D*\d{1,3}([.,])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[.,]\d+)\D*$/);
+  return (grouped ? text.replaceAll(grouped[1], "") : text).replace(",", ".");
+}
+
 function valueOf({ categories }, typed) {
   if (!typed.trim()) return null;
   if (categories) return typed;
-  const text = isAmbiguous(typed) ? typed.trim() : typed.trim().replace(",", ".");
+  const text = isAmbiguous(typed) ? typed.trim() : withPoint(typed.trim());
   // Anything else goes as text, for the server to read as a limit or a unit, or to refuse.
   return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
 }

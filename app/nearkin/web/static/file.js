@@ -42,10 +42,15 @@ on("upload", "change", async (input) => {
   // A copy, since a browser cannot send a file again once it has changed on disk.
   const file = new File([await chosen.arrayBuffer()], chosen.name);
   input.value = ""; // So that choosing the same file again, once corrected, scores it again.
+  byId("reading").reset(); // What was said of one file is not true of the next.
   setDraft("file", file, name);
   if (state.card?.name === name) score();
 });
 on("reading", "submit", score);
+watch(
+  () => [state.name],
+  () => byId("reading").reset(),
+);
 
 watch(
   () => [state.card, draft("file"), result("scored")],
@@ -61,7 +66,7 @@ function content(card, file, found) {
   if (!found) return paragraph("", button("Score it with this version", score, "primary"));
   if (!found.value) return awaited(found, "Scoring…");
   const { rows, refused, warned, notes, drifted, preview, unit, columns } = found.value;
-  const tally = `Answered ${count(rows - refused)} of ${count(rows)} rows, `;
+  const tally = `Answered ${count(rows - refused)} of ${count(rows)} row${rows > 1 ? "s" : ""}, `;
   const unlike = `This file is unlike the training data in ${someOf(drifted, FEW_NAMES)}.`;
   const headings = [unit === "row" ? "Row" : "Line", ...columns, "Answer"];
   const lines = preview.map((each) => previewRow(card, each));
@@ -88,8 +93,12 @@ function previewRow(card, { line, cells, reply }) {
   return row("", count(line), [...own, cell([make("b", {}, answer), ` ${doubt}`, remark])]);
 }
 
-const withItsFeature = ({ loc: [name], msg }) =>
-  name === undefined || msg.startsWith(name) ? msg : `${name}: ${msg}`;
+function withItsFeature({ loc: [name], msg }) {
+  const text = msg
+    .replace("a finite number", "a number")
+    .replace("ask to extrapolate", "tick Extrapolate under “If the file is read wrongly”");
+  return name === undefined || text.startsWith(name) ? text : `${name}: ${text}`;
+}
 
 function inWords(card, { prediction, probabilities, prediction_set: set, interval }) {
   if (!card.labels) {

@@ -27,11 +27,12 @@ watch(
   (card, given, pasting) => {
     if (!card) return;
     const ofExample = card.examples[given.example] ?? {};
-    for (const [name, { control }] of fields) {
+    for (const [name, { control, feature }] of fields) {
       const text = given.typed.get(name) ?? "";
       // A pasted category may be one that the model does not know.
-      if (control.options && ![...control.options].some(({ value }) => value === text)) {
-        control.add(new Option(text, text));
+      if (feature.categories) {
+        control.length = 1 + feature.categories.length;
+        if (text && !feature.categories.includes(text)) control.add(new Option(text, text));
       }
       if (control.value !== text) control.value = text;
       control.classList.toggle("of-example", text === String(ofExample[name]));
@@ -42,33 +43,35 @@ watch(
 );
 
 watch(
-  () => [state.card, result("answer")?.value],
-  (_, answer) => {
+  () => [state.card, result("answer")?.value, currentCase().problems],
+  (_, answer, problems) => {
     for (const name of fields.keys()) mark(name, "", "");
     for (const { feature, code, message } of answer?.warnings ?? []) {
       if (code !== "imputed") mark(feature, message, "warning");
     }
-    for (const problem of answer?.error?.detail ?? []) {
+    for (const problem of answer?.error?.detail ?? problems) {
       mark(problem.loc.at(-1), inFormsWords(problem), "error");
     }
   },
 );
 
 /** Where the values came from, if the user did not type them all. */
-function origin(card, { example, isVaried, dropped, pasted }) {
-  if (dropped) {
+function origin(card, { example, isVaried, dropped, pasted, typed }) {
+  if (dropped?.version === card.version) {
     const keep = make("button", { type: "button" }, "Keep them, to try a variation");
     return paragraph("notice", "The example's other values were cleared. ", keep);
   }
   if (example !== undefined) {
-    const title = `This is an example: ${exampleTitle(card, example)}.`;
+    const changed = isVaried ? ", with your changes" : "";
+    const title = `This is an example: ${exampleTitle(card, example)}${changed}.`;
     const then = isVaried ? "Clear it before you enter a real case." : "Typing starts a new case.";
     return paragraph("notice info", `${title} ${then}`);
   }
   if (pasted === "by position") {
     return paragraph("notice", "The row had no headings, so it filled the fields in their order.");
   }
-  return pasted && paragraph("notice info", "The pasted row filled the fields by its headings.");
+  const matched = `${typed.size} of the ${card.features.length} fields by its headings`;
+  return pasted && paragraph("notice info", `The pasted row filled ${matched}.`);
 }
 
 /** The server words its messages for JSON. */
@@ -81,8 +84,8 @@ function inFormsWords({ loc, type, msg }) {
     return `This comma could mark decimals or thousands. Write ${readings}.`;
   }
   const { kind, unit } = fields.get(loc.at(-1)).feature;
-  const wanted = kind === "boolean" ? "1 or 0, or yes or no" : "one number, such as 2.5";
-  return `Write ${wanted}${unit ? ` in ${unit}` : ""}. Leave it empty if it was not measured.`;
+  const wanted = kind === "boolean" ? "1 or 0, or yes or no" : "one number";
+  return `Write ${wanted}${unit ? `, in ${unit}` : ""}. Leave it empty if it was not measured.`;
 }
 
 function mark(name, text, kind) {

@@ -6,7 +6,7 @@ import { byId, fill, on } from "./dom.js";
 import "./drift.js";
 import "./file.js";
 import "./report.js";
-import { onRefusal, state, update, watch } from "./state.js";
+import { forgetAll, onRefusal, state, update, watch } from "./state.js";
 
 const VIEWS = ["case", "file", "drift", "report"];
 const LOOK_EVERY = 4000; // Milliseconds.
@@ -106,7 +106,10 @@ watch(
   () => [state.isLocked, state.catalogue, state.card, state.view, state.failure],
   (isLocked, catalogue, card, view, failure) => {
     const isOpen = Boolean(catalogue) && !isLocked;
-    if (isOpen && !mayShow(view)) return go({ view: "case" });
+    if (isOpen && !mayShow(view)) {
+      history.replaceState(null, "", address({ view: "case" }));
+      return go({ view: "case" });
+    }
     byId("picker").hidden = byId("views").hidden = !isOpen;
     byId("opening").hidden = Boolean(isLocked || card || failure);
     byId("limits").textContent = card?.limits_of_use ?? "";
@@ -122,7 +125,8 @@ watch(
 on("unlock", "submit", () => {
   useKey(byId("key").value);
   byId("key").value = "";
-  update({ card: undefined, failure: "" }); // What a card shows depends on the key.
+  forgetAll(); // What may be shown depends on the key.
+  update({ card: undefined, failure: "" });
   look();
 });
 on("model", "change", ({ value }) => navigate({ name: value }));

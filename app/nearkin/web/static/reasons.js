@@ -40,13 +40,13 @@ function contributions(card, { explains, baseline, contributions: all }) {
     return bar(name, ...ends, `${effect < 0 ? "−" : "+"}${size}`, effect < 0 ? "down" : "up");
   });
   const [subject, amount, unit] = card.labels
-    ? [`the probability of ${outcome(card, explains)}`, percent, ", in percentage points"]
+    ? [`the probability of ${outcome(card, explains)}`, percent, " Each bar is in percentage points."]
     : [explains, number, ""];
   return [
     paragraph(
       "",
       `With nothing measured, the model puts ${subject} at ${amount(baseline)}. ` +
-        `This case's values move it to ${amount(baseline + sum(all))}${unit}:`,
+        `This case's values move it to ${amount(baseline + sum(all))}.${unit}`,
     ),
     make("ul", { id: "contributions", className: "bars centred" }, bars),
     paragraph("hint", "This is what the model goes by. It does not show what causes the outcome."),

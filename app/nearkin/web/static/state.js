@@ -62,6 +62,11 @@ export function forget(...slots) {
   }
 }
 
+export function forgetAll() {
+  for (const { controller } of results.values()) controller.abort();
+  results.clear();
+}
+
 /** Fills a slot with what `work` gets from the card's model. Undefined if that failed. */
 export async function load(card, slot, work) {
   const key = keyOf(card.name, slot);
