@@ -30,6 +30,7 @@ class Counters:
         self._path = folder and folder / f"{os.urandom(8).hex()}.counts"
         self._places: dict[Name, int] = {}
         self._counts: Any = np.zeros(_FIRST_SIZE).data  # A memoryview is quicker to add to.
+        self._others: dict[Path, dict[Name, float]] = {}  # As last read, should their files go.
         self._lock = threading.Lock()
         self.share()
 
@@ -65,7 +66,9 @@ class Counters:
                 with suppress(OSError):  # It is just being made or removed.
                     whole_lines = _names_file(path).read_bytes().rpartition(b"\n")[0]
                     names = _NAMES.decode_lines(whole_lines)
-                    totals.update(dict(zip(names, np.fromfile(path).tolist(), strict=False)))
+                    self._others[path] = dict(zip(names, np.fromfile(path).tolist(), strict=False))
+        for counts in list(self._others.values()):
+            totals.update(counts)
         return totals
 
     def _add_name(self, name: Name) -> int:

@@ -78,7 +78,8 @@ def _open_by_signature(
     if start.startswith(_WORKBOOK_SIGNATURES):
         from nearkin.tables.formats.workbook import open_workbook
 
-        return open_workbook(file, options.sheet, partial(has_expected_header, expected))
+        is_wanted = partial(has_expected_header, expected)
+        return open_workbook(file, options.sheet, is_wanted, is_own=path is not None)
     if options.sheet is not None:
         raise TableError("Only a workbook has sheets, and this file is not one. Leave out --sheet.")
     if start.startswith(parquet.SIGNATURE):

@@ -2,13 +2,16 @@
 
 import gzip
 import io
+import itertools
 import json
 import re
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import psutil
 import pyarrow
@@ -110,7 +113,7 @@ def test_the_stated_charset_is_used(tmp_path):
             assert post(server, text.encode(charset), content_type=stated).json() == plain
         wrong = post(server, text.encode("cp1251"), content_type="text/csv; charset=utf-8")
         assert "not valid utf-8" in wrong.text and "charset=" in wrong.text
-        for unknown in "klingon", "zlib", "punycode":
+        for unknown in "klingon", "zlib", "punycode", "utf-7":
             assert post(server, text, content_type=f"text/csv;charset={unknown}").status_code == 415
 
 
@@ -162,6 +165,38 @@ def test_a_sheet_and_a_decimal_mark_can_be_named(server, expected):
     assert stated.json() == post(server, text.format("7.25"), content_type=CSV).json()
 
 
+def with_time(number):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(TABLE)))
+    book.active["H2"] = number
+    book.active["H2"].number_format = "[h]:mm"
+    return saved(book.save)
+
+
+def test_no_damaged_byte_of_a_parquet_body_fails_the_server(server):
+    body = saved(
+        lambda file: TABLE[:2].drop(columns="patient").to_parquet(file, store_schema=False)
+    )
+    for at, byte in itertools.product(range(4, len(body)), (0, 255)):
+        assert post(server, body[:at] + bytes([byte]) + body[at + 1 :]).status_code in (
+            200,
+            413,
+            422,
+        )
+
+
+def test_odd_but_sound_files_and_headers_are_answered(server, expected):
+    delta = {"use_dictionary": False, "column_encoding": {"site": "DELTA_BYTE_ARRAY"}}
+    assert (
+        post(server, saved(partial(TABLE.to_parquet, **delta)), f"{BATCH}?sheet=1").json()
+        == expected
+    )
+    book = openpyxl.load_workbook(io.BytesIO(workbook(TABLE)))
+    book.create_sheet("notes")["Z1000000"] = "stray"
+    assert post(server, saved(book.save)).json() == expected
+    for parameters in "a*=1; a*0=2", "charset=windows-874", "charset=utf-8-sig":
+        assert post(server, TEXT, content_type=f"text/csv; {parameters}").json() == expected
+
+
 FAR_CELL = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
 REPEATED_TEXT = pyarrow.DictionaryArray.from_arrays(np.zeros(20_000, np.int32), ["x" * 10**6])
 
@@ -185,7 +220,10 @@ REPEATED_TEXT = pyarrow.DictionaryArray.from_arrays(np.zeros(20_000, np.int32), 
             413,
             "unpacks",
         ),
-        (lambda: gzip.compress(TEXT), 422, "not a text table"),
+        (lambda: saved(TABLE.assign(doses=[[1]] * 40).to_parquet), 422, "holds lists"),
+        (lambda: with_time(123456789012), 422, "Row 2 has a number"),
+        (lambda: with_time(-1e15), 422, "Row 2 has a number"),
+        (lambda: gzip.compress(TEXT), 422, "Content-Encoding: gzip"),
         (lambda: b"age,marker\n\x81\x8d,\x00\x01", 422, "charset="),
     ],
 )

@@ -1,6 +1,7 @@
 import json
 import resource
 import time
+import urllib.request
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -185,3 +186,30 @@ def test_endless_headers_are_dropped(server):
         connection.sendall(b"GET /health HTTP/1.1\r\n")
         for _ in range(20_000):
             connection.sendall(b"X-Padding: 0123456789\r\n" * 1000)
+
+
+def test_one_endless_header_is_dropped(server):
+    with connect(server.url) as connection, pytest.raises(ConnectionError):
+        connection.sendall(b"GET /health HTTP/1.1\r\nX-Padding: ")
+        for _ in range(2000):
+            connection.sendall(b"0" * 10_000)
+            time.sleep(0.002)
+
+
+def test_an_early_error_reaches_a_client_that_closes_its_connections(server):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        opener.open(f"{server.url}/predict/batch", b" " * 20 * MEGABYTE)
+    with refusal.value as reply:
+        assert (reply.status, b"Send it in parts" in reply.read()) == (413, True)
+
+
+def test_a_reply_that_is_never_read_is_let_go(trained, benign):
+    body = json.dumps([benign | {"mitoses": None}] * 50_000).encode()
+    with (
+        serving(trained, keep_alive_seconds=1) as server,
+        begin_upload(server.url, "/predict/batch", len(body), body) as connection,
+    ):
+        assert connection.recv(12) == b"HTTP/1.1 200"
+        process, port = psutil.Process(server.process.pid), connection.getsockname()[1]
+        wait_until(lambda: all(port not in each.raddr for each in process.net_connections()))

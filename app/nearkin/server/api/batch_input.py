@@ -17,6 +17,7 @@ from nearkin.server.api.media import JSON, BodyType
 from nearkin.server.api.options import BatchOptions
 from nearkin.server.settings import Settings
 from nearkin.tables.formats import packed_size
+from nearkin.tables.formats.archive import GZIP, ZIP
 from nearkin.tables.formats.plain_csv import read_plain_csv
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
@@ -59,6 +60,8 @@ class Input(NamedTuple):
 def read_batch(request: BatchRequest, body: bytes, settings: Settings) -> Iterator[Input]:
     model = request.model
     max_rows = settings.max_batch_rows
+    if body.startswith(GZIP):
+        raise TableError("The body is compressed. Unpack it, or send Content-Encoding: gzip.")
     is_packed = body.startswith(packed_size.SIGNATURES)
     if not (is_packed or request.body_type.is_table):
         yield Input(_blocks(model.parser.parse_json_array(body, max_rows), model))
@@ -67,9 +70,9 @@ def read_batch(request: BatchRequest, body: bytes, settings: Settings) -> Iterat
     options = ReadOptions(
         encoding=request.body_type.charset,
         decimal=request.options.decimal,
-        sheet=request.options.sheet if is_packed else None,
+        sheet=request.options.sheet if body.startswith(ZIP) else None,
     )
-    may_be_plain = request.reply_type == JSON and options.encoding in (None, "utf_8")
+    may_be_plain = request.reply_type == JSON and options.encoding in (None, "utf-8")
     values = None
     if may_be_plain and not options.decimal:
         values = read_plain_csv(body, model.schema, max_rows)

@@ -1,5 +1,6 @@
 """What a batch's Content-Type and Accept headers ask for."""
 
+import codecs
 from email.message import Message
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +16,7 @@ PARQUET = "application/vnd.apache.parquet"
 _TABLES = (CSV, "application/csv", "text/tab-separated-values", "application/vnd.ms-excel")
 _REPLIES = (JSON, CSV, XLSX)  # The first wins a tie.
 _MOST_RANGES = 50
+_NO_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
 class BodyType(NamedTuple):
@@ -52,7 +54,9 @@ def reply_type(accept: bytes) -> str:
 
 def _parsed(value: bytes) -> Message:
     message = Message()
-    message["content-type"] = value.decode("latin-1")
+    media_type, _, parameters = value.decode("latin-1").partition(";")
+    # In mail a star in a parameter's name calls for further decoding, which can fail.
+    message["content-type"] = f"{media_type};{parameters.replace('*', '_')}"
     return message
 
 
@@ -64,12 +68,14 @@ def _quality(media_range: Message) -> float:
 
 
 def _codec(charset: str) -> str:
-    from charset_normalizer.utils import iana_name
-
     try:
-        codec = iana_name(charset)
+        codec = codecs.lookup(
+            charset.replace("windows-31j", "cp932").replace("windows-", "cp")
+        ).name
         b"text".decode(codec, "replace")  # Python also has codecs, such as zlib, for no text.
     except (ValueError, LookupError):
+        codec = None
+    if codec is None or codec in _NO_CHARSETS:
         message = "The charset is unknown. Name one such as utf-8 or windows-1252."
-        raise Refused(415, message, loc=("header", "content-type")) from None
+        raise Refused(415, message, loc=("header", "content-type"))
     return codec

@@ -70,7 +70,7 @@ class AdmissionControl:
     async def _read(
         self, request: Request, upload: _Upload, part: bytes, more: bool, free_bytes: int
     ) -> bytes:
-        declared = int(request.scope[HEADERS].get(b"content-length", 0))
+        declared = int(request.scope[HEADERS].get(b"content-length", b"").lstrip(b"0") or 0)
         check_size(declared, self._settings.max_body_bytes)
         if declared > free_bytes:
             self._find_room(upload, declared)  # Before the client has sent it in vain.

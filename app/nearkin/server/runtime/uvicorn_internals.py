@@ -5,6 +5,7 @@ tests/server/runtime/test_uvicorn_internals.py fails when the methods that they 
 
 - It limits neither the size of a request's headers nor the wait for them.
 - It drops the body of a request that offers an upgrade, as Java's client and `curl --http2` do.
+- It closes a connection with the body unread, and the reset then hides an early error's reply.
 - Idle connections can use up the process's files, and new ones are then reset.
 - It listens until the end of its drain, and then resets the clients that it told to reconnect.
 - A worker whose parent was killed would hold the port for ever.
@@ -16,6 +17,7 @@ import asyncio
 import multiprocessing
 import socket
 import time
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -56,6 +58,7 @@ def serve(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
 class _Arrival(NamedTuple):
     scope: Any  # Tells one request on a connection from the next.
     since: float
+    received: int  # Bytes, by then.
 
 
 class _Server(uvicorn.Server):
@@ -85,43 +88,32 @@ class _Server(uvicorn.Server):
         arrivals = {}
         connection: Any
         for connection in list(self.server_state.connections):
-            if connection.is_idle() and now - connection.heard_at > self.config.timeout_keep_alive:
-                connection.transport.close()
-            allowed = self._seconds_to_arrive(connection)
-            if allowed is None:
+            if connection.idle_seconds(now) > self.config.timeout_keep_alive:
+                connection.transport.abort()
+            cycle = connection.cycle
+            awaits_head = cycle is None or cycle.scope is not connection.scope
+            if not (awaits_head or (cycle.more_body and not cycle.response_started)):
                 continue
             arrival = self._arrivals.get(connection)
             if arrival is None or arrival.scope is not connection.scope:
-                arrival = _Arrival(connection.scope, now)
+                arrival = _Arrival(connection.scope, now, connection.received)
             arrivals[connection] = arrival
-            if now - arrival.since > allowed:
+            is_too_long = awaits_head and connection.received - arrival.received > _MAX_HEAD_BYTES
+            if is_too_long or now - arrival.since > self._seconds_to_arrive(awaits_head):
                 connection.transport.abort()
         self._arrivals = arrivals
 
-    def _seconds_to_arrive(self, connection: Any) -> float | None:
-        """How long the rest of its request may take. None if nothing is awaited."""
-        cycle = connection.cycle
-        if cycle is None or cycle.scope is not connection.scope:
-            if _head_bytes(connection) > _MAX_HEAD_BYTES:
-                return -1
-            return min(_HEAD_SECONDS, self._upload_seconds)
-        if cycle.more_body and not cycle.response_started:
-            return self._upload_seconds + 1  # So that a body that has begun gets its 408 first.
-        return None
-
-
-def _head_bytes(connection: Any) -> int:
-    if not connection.scope:
-        return 0
-    headers = connection.scope["headers"]
-    return len(connection.url) + sum(len(name) + len(value) for name, value in headers)
+    def _seconds_to_arrive(self, is_head: bool) -> float:
+        """A body that has begun gets its 408 first."""
+        return min(_HEAD_SECONDS, self._upload_seconds) if is_head else self._upload_seconds + 1
 
 
 class _Protocol(HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self.heard_at = time.monotonic()
-        self._holder = _HoldingTransport(transport)
+        self.received = self._unsent = 0  # Bytes.
+        self._holder = _HoldingTransport(transport, self._has_unread_body)
         self.transport = self._holder  # type: ignore[assignment]
         if len(self.connections) > most_connections():
             self._make_room()
@@ -135,8 +127,22 @@ class _Protocol(HttpToolsProtocol):
             connections.discard(connection)
             connection.transport.abort()
 
-    def is_idle(self) -> bool:
-        return self.cycle is not None and self.cycle.response_complete
+    def idle_seconds(self, now: float) -> float:
+        """Since its last reply was given, or since the client last took some of it."""
+        if self.cycle is None or not self.cycle.response_complete:
+            return 0
+        unsent = self.transport.get_write_buffer_size()
+        if unsent != self._unsent:
+            self._unsent = unsent
+            self.heard_at = now
+        return now - self.heard_at
+
+    def _has_unread_body(self) -> bool:
+        return bool(self.cycle and self.cycle.response_complete and self.cycle.more_body)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._holder.has_unread_body = bool  # It must not keep this in a reference cycle.
+        super().connection_lost(exc)
 
     def awaits_answer(self) -> bool:
         cycle = self.cycle
@@ -145,7 +151,7 @@ class _Protocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self.heard_at = time.monotonic()
-        self._unset_keepalive_if_required()
+        self.received += len(data)
         while data:
             try:
                 self.parser.feed_data(data)
@@ -178,12 +184,15 @@ class _Protocol(HttpToolsProtocol):
         self.heard_at = time.monotonic()
         if self.pipeline or self.flow.read_paused:
             super().on_response_complete()  # Else all it does for us is to start a timer.
+            self._unset_keepalive_if_required()
 
 
 class _HoldingTransport:
     """Holds a successful reply's head until its body is written."""
 
-    def __init__(self, transport: asyncio.Transport) -> None:
+    def __init__(self, transport: asyncio.Transport, has_unread_body: Callable[[], bool]) -> None:
+        self.has_unread_body = has_unread_body
+        self._is_half_closed = False
         self._transport = transport
         self._head = b""
         self.is_closing = transport.is_closing
@@ -192,7 +201,7 @@ class _HoldingTransport:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if self.is_closing():
+        if self._is_half_closed or self.is_closing():
             return
         if self._head:
             self._transport.writelines((self._head, data))
@@ -208,4 +217,8 @@ class _HoldingTransport:
 
     def close(self) -> None:
         self.flush()
-        self._transport.close()
+        if self.has_unread_body() and not (self._is_half_closed or self.is_closing()):
+            self._is_half_closed = True  # The client closes it, once it has sent all and read.
+            self._transport.write_eof()
+        else:
+            self._transport.close()

@@ -2,17 +2,16 @@
 
 import io
 import zipfile
-from typing import Any
 
 from nearkin.errors import LimitError, TableError
 from nearkin.tables.formats import parquet
 from nearkin.tables.formats.archive import ZIP, damage_reported
-from nearkin.tables.formats.sheet_extent import check_every_extent
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 SIGNATURES = (ZIP, OLD_WORKBOOK, parquet.SIGNATURE)
 
 _BYTES_PER_CELL = 32  # Once it is read, whatever it holds.
+_MOST_ROWS = 10_000  # At a time.
 
 
 def check_unpacked(body: bytes, most_bytes: int) -> None:
@@ -37,36 +36,28 @@ def _xlsx_size(body: bytes, most_bytes: int) -> int:
         if "xl/workbook.xml" not in book.namelist():
             raise not_xlsx
         size = sum(part.file_size for part in book.infolist())
-        if size <= most_bytes:
-            if book.testzip():  # A part may be longer than it says.
-                raise zipfile.BadZipFile
-            check_every_extent(book)
+        if size <= most_bytes and book.testzip():  # A part may be longer than it says.
+            raise zipfile.BadZipFile
     return size
 
 
 def _parquet_size(body: bytes, most_bytes: int) -> int:
-    about = parquet.parquet_file(io.BytesIO(body)).metadata
-    groups = map(about.row_group, range(about.num_row_groups))
-    chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
-    size = sum(each.total_uncompressed_size + _BYTES_PER_CELL * each.num_values for each in chunks)
-    if size > most_bytes:
-        return int(size)
-    # A text is stored once, however many rows repeat it.
-    texts = {each.path_in_schema for each in chunks if each.physical_type == "BYTE_ARRAY"}
+    """A column's own metadata is never asked for: if it is damaged, pyarrow ends the process."""
+    file = parquet.parquet_file(io.BytesIO(body))
+    about = file.metadata
     with parquet.damage_reported():
-        table = parquet.parquet_file(io.BytesIO(body), read_dictionary=texts).read(
-            use_threads=False
-        )
-        return int(size + sum(_text_bytes(part) for each in table.columns for part in each.chunks))
-
-
-def _text_bytes(column: Any) -> int:
-    from pyarrow import compute, types
-
-    if types.is_nested(column.type):
-        parts = column.flatten() if types.is_struct(column.type) else [column.values]
-        return sum(map(_text_bytes, parts))
-    if not types.is_dictionary(column.type):
-        return 0
-    lengths = compute.binary_length(column.dictionary).take(column.indices)
-    return compute.sum(lengths).as_py() or 0
+        columns = list(map(file.schema.column, range(about.num_columns)))
+        groups = list(map(about.row_group, range(about.num_row_groups)))
+        if any(each.max_repetition_level for each in columns):
+            raise TableError("A column holds lists, which cannot be sent. Leave it out.")
+        stored = sum(abs(group.total_byte_size) for group in groups)
+        cells = sum(abs(group.num_rows) for group in groups) * len(columns)
+        size = int(stored + _BYTES_PER_CELL * cells)
+        # A text is stored once, however many rows repeat it. But no row is larger than the file.
+        rows = min(max(1, most_bytes // max(1, stored)), _MOST_ROWS)
+        batches = file.iter_batches(rows, use_threads=False) if size <= most_bytes else ()
+        for batch in batches:
+            size += batch.nbytes
+            if size > most_bytes:
+                break
+    return size

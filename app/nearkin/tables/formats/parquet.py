@@ -23,13 +23,13 @@ _FLOAT_DIGITS = 15
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def parquet_file(file: BinaryIO, **options: Any) -> Any:
+def parquet_file(file: BinaryIO) -> Any:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
         raise not_installed("Parquet", "pyarrow", extra="parquet") from None
     with damage_reported():
-        return ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, **options)
+        return ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
 
 
 def open_parquet(file: BinaryIO) -> Source:
@@ -101,5 +101,5 @@ def damage_reported() -> Iterator[None]:
 
     try:
         yield
-    except (ArrowException, OSError, UnicodeError):
+    except (ArrowException, OSError, UnicodeError, OverflowError):
         raise TableError("The Parquet file is damaged or incomplete. Export it again.") from None

@@ -4,7 +4,6 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 from xml.etree import ElementTree
@@ -19,24 +18,18 @@ _DIMENSION = re.compile(rb'[<:]dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 _LETTERS = 26
 
 
-def check_extent(file: BinaryIO, sheet: str) -> None:
+def check_extent(file: BinaryIO, sheet: str, *, takes_its_word: bool) -> None:
     """A file that is no sound xlsx is left for the reader to judge."""
     try:
         with zipfile.ZipFile(file) as book:
             blocks = _blocks(book, _sheet_parts(book)[sheet])
             first = next(blocks, b"")
-            if not _says_it_is_small(first):
+            if not (takes_its_word and _says_it_is_small(first)):
                 _check_cells(sheet, chain([first], blocks))
-    except (zipfile.BadZipFile, KeyError, ElementTree.ParseError):
+    except TableError:
+        raise
+    except (zipfile.BadZipFile, LookupError, ValueError, ElementTree.ParseError):
         return
-
-
-def check_every_extent(book: zipfile.ZipFile) -> None:
-    """For a server, which cannot take a sheet's word for its size."""
-    with suppress(KeyError, ElementTree.ParseError):
-        for sheet, part in _sheet_parts(book).items():
-            if part in book.namelist():
-                _check_cells(sheet, _blocks(book, part))
 
 
 def _says_it_is_small(start: bytes) -> bool:

@@ -23,12 +23,15 @@ from nearkin.tables.formats.source import Row, Source, check_width, in_batches, 
 IsWanted = Callable[[Iterator[Row]], bool]
 
 
-def open_workbook(file: BinaryIO, name: str | None, is_wanted: IsWanted) -> Source:
-    """Read the named sheet, else the first whose rows are wanted, else the largest."""
+def open_workbook(file: BinaryIO, name: str | None, is_wanted: IsWanted, is_own: bool) -> Source:
+    """Read the named sheet, else the first whose rows are wanted, else the largest.
+
+    Only the user's own file is believed when it says that a sheet is small.
+    """
     content = file.read()
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            sheet_of = partial(_sheet, book, content)
+            sheet_of = partial(_sheet, book, content, is_own)
             if name is None:
                 sheet = _best_sheet(book, sheet_of, is_wanted)
             else:
@@ -48,8 +51,8 @@ def open_workbook(file: BinaryIO, name: str | None, is_wanted: IsWanted) -> Sour
     return source
 
 
-def _sheet(book: CalamineWorkbook, content: bytes, name: str) -> CalamineSheet:
-    check_extent(io.BytesIO(content), name)
+def _sheet(book: CalamineWorkbook, content: bytes, is_own: bool, name: str) -> CalamineSheet:
+    check_extent(io.BytesIO(content), name, takes_its_word=is_own)
     return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
@@ -82,9 +85,18 @@ def _best_sheet(
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    if sheet.start:
-        for row in sheet.iter_rows(preserve_errors=True):
+    number = 1
+    try:
+        for row in sheet.iter_rows(preserve_errors=True) if sheet.start else ():
             yield list(map(_cell, row))
+            number += 1
+    except BaseException as error:  # A panic of the reader's Rust code is no Exception.
+        if type(error).__name__ not in ("OverflowError", "PanicException"):
+            raise
+        raise TableError(
+            f"Row {number} has a number that is far too large for its date or time format. "
+            "Correct the cell, or its format."
+        ) from None
 
 
 def _cell(value: Any) -> Cell:
