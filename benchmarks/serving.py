@@ -27,7 +27,7 @@ from made_up import NEARKIN
 
 HERE = Path(__file__).parent
 
-ROUNDS, SECONDS = 5, 3
+ROUNDS, SECONDS = 5, 2
 JSON, INFER = "application/json", "/v2/models/wdbc/infer"
 
 
@@ -171,8 +171,8 @@ def main(folder):
         "ONNX, alone": ("ONNX", "/predict", record, JSON, 1),
         "bare, alone": ("bare", "/predict", record, JSON, 1),
         "bare": ("bare", "/predict", record),
-        "infer without drift": ("without drift", INFER, many),
         "neighbors": ("nearkin", "/neighbors", record),
+        "infer without drift": ("without drift", INFER, many),
         "infer": ("nearkin", INFER, many),
         "MLServer batch": ("MLServer", INFER, many),
         "JSON": ("nearkin", "/predict/batch", json.dumps(table.to_dict("records"))),
@@ -191,7 +191,8 @@ def main(folder):
             server: stack.enter_context(started(server, folder, *first[server]))[0]
             for server in first
         }
-        for name, (server, path, *body) in [*loads.items()] * ROUNDS:
+        # There and back, since a load runs slower after some than after others.
+        for name, (server, path, *body) in [*loads.items(), *reversed(loads.items())] * 3:
             rounds[name].append(load(folder, urls[server].rstrip("/") + path, *body))
     measured = {name: Load(*np.median(each, axis=0)) for name, each in rounds.items()}
 

@@ -37,7 +37,7 @@ class PredictionCounts(NamedTuple):
 class Bins(NamedTuple):
     """The layout of one array of counts: each feature's bins, the predictions', and the rows."""
 
-    edges: Floats  # (feature, edge)
+    edges: Floats  # (edge, feature)
     levels: Ints
     starts: Ints  # Of each feature's bins, and then of the predictions'.
     predicted_edges: Floats
@@ -48,7 +48,7 @@ class Bins(NamedTuple):
         widths = 2 + np.where(levels > 0, levels, _EDGES)
         starts = np.concatenate([[0], widths.cumsum()])
         return cls(
-            edges=np.array([_edges(column) for column in values.T]),
+            edges=np.column_stack([_edges(column) for column in values.T]),
             levels=levels,
             starts=starts,
             predicted_edges=np.array(predicted.edges, np.float64),
@@ -76,7 +76,7 @@ class Bins(NamedTuple):
         if self.levels[feature]:
             places = np.nan_to_num(column).astype(np.int64) + 2
         else:
-            places = self.edges[feature].searchsorted(column) + 1
+            places = self.edges[:, feature].searchsorted(column) + 1
         return np.where(np.isnan(column), GAP, places)
 
 
@@ -118,19 +118,22 @@ def _count(
     predicted_edges: Floats,
     counts: Ints,
 ) -> None:
-    for feature in range(len(levels)):
-        start = starts[feature]
-        for row in range(len(values)):
-            value = values[row, feature]
-            if not np.isfinite(value):
+    # Edge by edge, all features of a row are compared side by side.
+    places = np.empty(len(levels), np.int64)
+    for row in range(len(values)):
+        record = values[row]
+        for feature in range(len(levels)):
+            place = 1
+            for edge in range(_EDGES):
+                place += record[feature] > edges[edge, feature]
+            places[feature] = place
+        for feature in range(len(levels)):
+            place = places[feature]
+            if not np.isfinite(record[feature]):
                 place = GAP
             elif levels[feature]:
-                place = int(value) + 2
-            else:
-                place = 1
-                for edge in range(_EDGES):
-                    place += value > edges[feature, edge]
-            counts[start + place] += 1
+                place = int(record[feature]) + 2
+            counts[np.uint64(starts[feature] + place)] += 1
     for row in range(len(winners)):
         place = winners[row] if votes.shape[1] > 1 else 0
         for predicted_edge in predicted_edges:
