@@ -66,12 +66,18 @@ def connect(url):
     return socket.create_connection(("127.0.0.1", urlsplit(url).port), timeout=60)
 
 
-def begin_upload(url, path, length, start=b""):
-    """Declare `length` bytes and send `start`, once the server has begun to read the body."""
+def offer_upload(url, path, length):
+    """Declare `length` bytes, and ask whether to send them."""
     connection = connect(url)
     head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"
     head += "Expect: 100-continue\r\n\r\n"
     connection.sendall(head.encode())
+    return connection
+
+
+def begin_upload(url, path, length, start=b""):
+    """Declare `length` bytes and send `start`, once the server has begun to read the body."""
+    connection = offer_upload(url, path, length)
     assert connection.recv(100).startswith(b"HTTP/1.1 100")
     connection.sendall(start)
     return connection

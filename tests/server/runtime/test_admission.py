@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from server.traffic import begin_upload, connect, counted, read_reply
+from server.traffic import begin_upload, connect, counted, offer_upload, read_reply
 from support import NEARKIN, serving, wait_until
 
 MEGABYTE = 2**20
@@ -99,12 +99,14 @@ def test_large_work_is_turned_away_while_too_much_waits_and_single_records_are_n
 
         def is_busy():
             waiting.sendall(b" ")  # Or it would give way as stalled.
-            replies.append(small.client.post("/predict/batch", json=[benign]))
-            return replies[-1].status_code == 503
+            # A mere offer takes no room, so it cannot crowd out the upload that is being read.
+            with offer_upload(small.url, "/predict/batch", 2000) as offer:
+                replies.append(offer.recv(100))
+            return replies[-1].startswith(b"HTTP/1.1 503")
 
         replies = []
         wait_until(is_busy)
-        busy = replies[-1]
+        busy = small.client.post("/predict/batch", json=[benign])
         assert (busy.status_code, busy.headers["retry-after"]) == (503, "1")
         assert busy.json()["detail"][0]["type"] == "service_unavailable"
         assert small.client.get("/health").status_code == 200
