@@ -34,8 +34,10 @@ export function recordOf({ features }, { typed }) {
 }
 
 /** A mark that repeats, or that the other follows, separates thousands. */
+const THOUSANDS = /^\D*\d{1,3}([.,])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[.,]\d+)\D*$/;
+
 function withPoint(text) {
-  const grouped = text.match(/^\D*\d{1,3}([.,])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[.,]\d+)\D*$/);
+  const grouped = text.match(THOUSANDS);
   return (grouped ? text.replaceAll(grouped[1], "") : text).replace(",", ".");
 }
 

@@ -69,7 +69,7 @@ function drawWaiting(element) {
   if (figure) draw(element, JSON.parse(figure));
 }
 
-/** A page is laid out for paper only after this, so the widths are those that style.css gives it. */
+/** A page is laid out for paper only after this, so style.css gives the widths. */
 addEventListener("beforeprint", () => {
   document.querySelectorAll("[data-figure]:not(details:not([open]) *)").forEach(drawWaiting);
   const half = PAPER_WIDTH / 2 - 12;

@@ -39,8 +39,9 @@ function contributions(card, { explains, baseline, contributions: all }) {
     const size = card.labels ? (100 * Math.abs(effect)).toFixed(1) : number(Math.abs(effect), 3);
     return bar(name, ...ends, `${effect < 0 ? "−" : "+"}${size}`, effect < 0 ? "down" : "up");
   });
+  const points = " Each bar is in percentage points.";
   const [subject, amount, unit] = card.labels
-    ? [`the probability of ${outcome(card, explains)}`, percent, " Each bar is in percentage points."]
+    ? [`the probability of ${outcome(card, explains)}`, percent, points]
     : [explains, number, ""];
   return [
     paragraph(
