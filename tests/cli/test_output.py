@@ -51,6 +51,15 @@ def test_a_number_that_training_does_not_settle_is_refused(model, tmp_path):
     assert "ambiguous" in scored["error"][1]
 
 
+def test_a_workbooks_text_is_not_taken_to_have_decimal_points(model, tmp_path):
+    book = io.BytesIO()
+    table = pd.DataFrame({"dose": [1.517, "1.517", "1,5"], "cells": [225_000, "225000", "225.000"]})
+    table.to_excel(book, index=False)
+    scored = pd.read_csv(predict(model, tmp_path, book.getvalue()))
+    assert scored["probability_ja"][0] == scored["probability_ja"][1]
+    assert "ambiguous" in scored["error"][2]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_a_semicolon_file_comes_back_in_its_own_conventions(model, tmp_path, encoding):
     content = 'wer;dose;cells\n"Müller; A";1,5;1000\n'.encode(encoding)

@@ -176,6 +176,8 @@ def _separators(table: Table, feature: Feature, largest: float) -> Separators:
     if table.stated_separators:
         return table.stated_separators._replace(largest=largest)
     decimal, thousands, _ = feature.separators
+    if table.source.is_workbook:  # Its text is as someone typed it, in any country's way.
+        return Separators(decimal, thousands, largest)
     by_delimiter = "," if table.source.dialect.delimiter == ";" else "."
     if decimal != "," and by_delimiter not in decimal + thousands:
         decimal += by_delimiter
