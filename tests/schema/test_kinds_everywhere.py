@@ -114,7 +114,7 @@ def test_the_card_the_schema_and_the_report_show_the_kinds(client):
 def test_a_workbooks_share_is_not_taken_for_a_percentage(folder, share):
     pd.DataFrame([PLAIN | {"ef": share}, PLAIN]).to_excel(folder / "share.xlsx", index=False)
     outcome = run_cli("predict", folder / "clinic.joblib", folder / "share.xlsx")
-    assert "row 1: ef: The value on row 2 could be a percentage or a share" in outcome.err
+    assert "record 1: ef: The value on row 2 could be a percentage or a share" in outcome.err
 
 
 def test_the_estimators_read_the_same_kinds():

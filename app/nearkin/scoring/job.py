@@ -50,7 +50,7 @@ class Tally:
         if answers.problems and not self.refused:
             row = min(answers.problems)
             reasons = describe(answers.problems[row][:_PROBLEMS_SHOWN])
-            self.first_refusal = f"row {self.rows + row + 1:,}: {reasons}"
+            self.first_refusal = f"record {self.rows + row + 1:,}: {reasons}"
         self.rows += len(answers)
         self.warned += len(answers.warnings)
         self.warnings.update(chain.from_iterable(answers.warnings.values()))
