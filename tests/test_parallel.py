@@ -113,7 +113,7 @@ def test_a_cluster_predicts_the_same_as_one_process(scheduler, trained, tmp_path
     remote, local = run_apart(*command, "--scheduler", scheduler), run_cli(*command, "--jobs", 1)
     assert remote.returncode == 0, remote.stderr
     assert (remote.stdout.count("\n"), remote.stdout == local.out) == (200_001, True)
-    assert "row 150,001" in remote.stderr
+    assert "record 150,001" in remote.stderr
     assert "Warning" not in remote.stderr
 
 
