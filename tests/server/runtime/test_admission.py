@@ -155,10 +155,12 @@ def test_an_idle_connection_is_kept_as_long_as_the_setting_says(trained):
         assert connection.recv(100) == b""
 
 
-def test_an_abandoned_upload_gives_its_room_back(small, benign):
-    begin_upload(small.url, "/predict/batch", MEGABYTE, b" " * (MEGABYTE - 1)).close()
-    wait_until(lambda: counted(small, "nearkin_requests_total", status="499") == 1)
-    assert small.client.post("/predict/batch", json=[benign]).status_code == 200
+def test_an_abandoned_upload_gives_its_room_back(trained, benign):
+    # A server of its own, since other tests abandon uploads too.
+    with serving(trained, max_body_bytes=MEGABYTE, max_waiting_bytes=MEGABYTE) as server:
+        begin_upload(server.url, "/predict/batch", MEGABYTE, b" " * (MEGABYTE - 1)).close()
+        wait_until(lambda: counted(server, "nearkin_requests_total", status="499") == 1)
+        assert server.client.post("/predict/batch", json=[benign]).status_code == 200
 
 
 def test_a_stalled_upload_gets_408(impatient):
