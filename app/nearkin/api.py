@@ -246,9 +246,8 @@ def _with_declared(frame: DataFrame, roles: Roles) -> Roles:
     orders = dict(roles.ordered)
     codes = list(roles.categorical)
     for key in column_names(frame):
-        if name_key(str(key)) in keys or is_frame(
-            frame[key]
-        ):  # The reader refuses a repeated name.
+        is_repeated = is_frame(frame[key])  # The reader refuses that.
+        if is_repeated or name_key(str(key)) in keys:
             continue
         order = declared_order(frame[key])
         if order and len(order) > 2:

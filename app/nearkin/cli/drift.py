@@ -1,7 +1,6 @@
 """`nearkin drift`."""
 
 import json
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -30,25 +29,14 @@ def drift(
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
     """Compare a file's records and their predictions with the training data."""
-    from nearkin.artifact import load
     from nearkin.artifact.folder import locate
     from nearkin.cli import display, summaries
-    from nearkin.model.options import PredictOptions
-    from nearkin.parallel import workers
+    from nearkin.cli.job import open_job
     from nearkin.scoring.drift import drift_of_file
-    from nearkin.scoring.job import Job
 
-    loaded = load(locate(model, models_dir))
+    path = locate(model, models_dir)
     read_options = options.read_options(no_header, sheet, encoding, missing, decimal, all_rows)
-    with display.progress("Comparing") as advance, workers(jobs or -1) as pool:
-        job = Job(
-            model=loaded,
-            file=file,
-            read_options=read_options,
-            options=PredictOptions(),
-            workers=pool,
-            progress=partial(advance, "Comparing"),
-        )
+    with open_job("Comparing", path, file, read_options, jobs=jobs) as job:
         found, tally = drift_of_file(job)
     out = display.Terminal(stderr=as_json)
     summaries.show_tally(out, tally)

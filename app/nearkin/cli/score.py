@@ -3,7 +3,7 @@
 import json
 import sys
 from contextlib import nullcontext
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -55,36 +55,30 @@ def predict(
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
     """Answer every row of a file: the input's columns, then the prediction."""
-    from nearkin.artifact import load
     from nearkin.artifact.folder import locate
     from nearkin.cli import display, summaries
+    from nearkin.cli.job import open_job
     from nearkin.files import replacing
-    from nearkin.model.options import PredictOptions
-    from nearkin.parallel import workers
-    from nearkin.scoring.job import Job
     from nearkin.scoring.predict import predict_file
 
     path = locate(model, models_dir)
     if output:
         _check_output(output, inputs=[file, path])
-    shows_bar = bool(output) or not sys.stdout.isatty()
-    with (
-        display.progress("Predicting", shows_bar) as advance,
-        workers(jobs or -1, scheduler) as pool,
-        replacing(output) if output else nullcontext(sys.stdout.buffer) as stream,
-    ):
-        job = Job(
-            model=load(path),
-            file=file,
-            read_options=options.read_options(
-                no_header, sheet, encoding, missing, decimal, all_rows
-            ),
-            options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
-            workers=pool,
-            progress=partial(advance, "Predicting"),
-            explains=explain,
-        )
-        tally = predict_file(job, stream, output.suffix.lower() if output else "")
+    predicting = open_job(
+        "Predicting",
+        path,
+        file,
+        options.read_options(no_header, sheet, encoding, missing, decimal, all_rows),
+        coverage=coverage,
+        extrapolate=extrapolate,
+        jobs=jobs,
+        scheduler=scheduler,
+        shows_bar=bool(output) or not sys.stdout.isatty(),
+    )
+    writing = replacing(output) if output else nullcontext(sys.stdout.buffer)
+    suffix = output.suffix.lower() if output else ""
+    with predicting as job, writing as stream:
+        tally = predict_file(replace(job, explains=explain), stream, suffix)
     summaries.show_tally(display.Terminal(stderr=True), tally)
 
 
@@ -105,32 +99,26 @@ def evaluate(
     models_dir: options.ModelsDir = options.MODELS_DIR,
 ) -> None:
     """Score a trained model on new labelled rows."""
-    from nearkin.artifact import load
     from nearkin.artifact.folder import locate
     from nearkin.cli import display, score_summaries, summaries
-    from nearkin.model.options import PredictOptions
-    from nearkin.parallel import workers
+    from nearkin.cli.job import open_job
     from nearkin.scoring.evaluate import evaluate_file, evaluation_document
-    from nearkin.scoring.job import Job
 
-    loaded = load(locate(model, models_dir))
-    with display.progress("Evaluating") as advance, workers(jobs or -1) as pool:
-        job = Job(
-            model=loaded,
-            file=file,
-            read_options=options.read_options(
-                no_header, sheet, encoding, missing, decimal, all_rows
-            ),
-            options=PredictOptions(coverage=coverage, extrapolate=extrapolate),
-            workers=pool,
-            progress=partial(advance, "Evaluating"),
-        )
+    with open_job(
+        "Evaluating",
+        locate(model, models_dir),
+        file,
+        options.read_options(no_header, sheet, encoding, missing, decimal, all_rows),
+        coverage=coverage,
+        extrapolate=extrapolate,
+        jobs=jobs,
+    ) as job:
         evaluation = evaluate_file(job, by)
     scores, tally, subgroups = evaluation
     out = display.Terminal(stderr=as_json)
     summaries.show_tally(out, tally)
     if as_json:
-        print(json.dumps(evaluation_document(loaded, evaluation), indent=2))
+        print(json.dumps(evaluation_document(job.model, evaluation), indent=2))
         return
     summaries.show_warnings(out, tally)
     score_summaries.show_scores(out, f"Scores on {score_summaries.rows_and_groups(scores)}", scores)

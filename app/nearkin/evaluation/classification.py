@@ -16,6 +16,7 @@ from nearkin.evaluation.scores import (
     RocCurve,
     SetCoverage,
 )
+from nearkin.groups import group_count
 
 _CURVE_POINTS = 200
 _CALIBRATION_BINS = 10
@@ -46,7 +47,7 @@ def score_classes(
     confusion = metrics.confusion_matrix(truth, winners, labels=range(len(labels)))
     return ClassificationScores(
         rows=len(truth),
-        groups=len(np.unique(groups)),
+        groups=group_count(groups),
         accuracy=float(is_right.mean()),
         accuracy_interval=share_interval(is_right, groups),
         null_accuracy=float(np.mean(truth == commonest)),

@@ -15,6 +15,7 @@ import numpy as np
 
 from nearkin.arrays import Floats, Ints
 from nearkin.evaluation.bins import GAP, Bins, PredictionCounts
+from nearkin.groups import from_zero, if_repeated
 
 FEWEST_ROWS = 30  # The scores of fewer would tell nothing, except about those very records.
 
@@ -151,16 +152,12 @@ class DriftReference:
 def _sample(values: Floats, groups: Ints | None) -> tuple[Floats, Ints | None]:
     """Whole subjects, numbered from 0."""
     share = min(_MOST_ROWS / len(values), _MOST_CELLS / values.size)
-    subjects = np.arange(len(values)) if groups is None else _from_zero(groups)
+    subjects = np.arange(len(values)) if groups is None else from_zero(groups)
     count = subjects.max() + 1
     if share < 1:
         is_kept = np.random.default_rng(0).permutation(count)[subjects] < share * count
-        values, subjects = values[is_kept], _from_zero(subjects[is_kept])
-    return values, subjects if subjects.max() + 1 < len(subjects) else None
-
-
-def _from_zero(groups: Ints) -> Ints:
-    return np.unique(groups, return_inverse=True)[1]
+        values, subjects = values[is_kept], from_zero(subjects[is_kept])
+    return values, if_repeated(subjects)
 
 
 def _cut(counts: Ints, has_order: bool) -> _Cuts:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import t
 
 from nearkin.arrays import Flags, Floats, Ints
+from nearkin.groups import from_zero, group_count
 
 _Z_95 = 1.959964
 
@@ -25,7 +26,7 @@ def wilson_interval(share: float, trials: float) -> list[float]:
 def share_interval(hits: Flags, groups: Ints) -> list[float]:
     """Wilson's, on the number of independent rows that these are worth (Korn and Graubard)."""
     share = float(hits.mean())
-    count = len(np.unique(groups))
+    count = group_count(groups)
     if count == len(hits):
         return wilson_interval(share, count)
     worth = _worth(share, _margin((hits - share) / len(hits), groups), otherwise=count)
@@ -49,7 +50,7 @@ def auc_interval(scores: Floats, is_positive: Flags, groups: Ints) -> list[float
     placements[~is_positive] = 1 - outranked(scores[~is_positive], scores[is_positive])
     area = float(placements[is_positive].mean())
     terms = (placements - area) / np.where(is_positive, positives, negatives)
-    rarer = min(len(np.unique(groups[side])) for side in (is_positive, ~is_positive))
+    rarer = min(group_count(groups[side]) for side in (is_positive, ~is_positive))
     return wilson_interval(area, _worth(area, _margin(terms, groups), otherwise=rarer))
 
 
@@ -66,7 +67,7 @@ def ratio_interval(above: Floats, below: Floats, groups: Ints) -> list[float] | 
 
 def _margin(terms: Floats, groups: Ints) -> float | None:
     """Half the width of the interval on the terms' sum. One group cannot tell."""
-    _, group_of_row = np.unique(groups, return_inverse=True)
+    group_of_row = from_zero(groups)
     sums = np.bincount(group_of_row, terms)
     count = len(sums)
     if count < 2:

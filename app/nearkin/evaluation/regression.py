@@ -12,6 +12,7 @@ from nearkin.evaluation.scores import (
     Predictions,
     RegressionScores,
 )
+from nearkin.groups import group_count
 
 _BINS = 20
 
@@ -27,7 +28,7 @@ def score_values(
     mean_square = ratio_interval(squares, np.ones(len(truth)), groups)
     return RegressionScores(
         rows=len(truth),
-        groups=len(np.unique(groups)),
+        groups=group_count(groups),
         r2=_r2(truth, predicted),
         r2_interval=unexplained and [1 - end for end in reversed(unexplained)],
         mae=mean_absolute_error(truth, predicted),

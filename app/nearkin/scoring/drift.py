@@ -6,18 +6,18 @@ from nearkin.evaluation.drift import FEWEST_ROWS, Drift
 from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
-from nearkin.scoring.job import Job, Tally, record_reader, reported
+from nearkin.scoring.job import Job, Tally, reported
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import open_table
-from nearkin.tables.records import RecordReader
+from nearkin.tables.records import RecordReader, record_reader
 
 
 def drift_of_file(job: Job) -> tuple[Drift, Tally]:
     model = job.model
     counts = model.drift_meter.no_counts()
     with open_table(job.file, job.read_options, Expected(features=model.schema.names)) as table:
-        reader = record_reader(table, model)
+        reader = record_reader(table, model.fitted)
         tally = Tally([])
         chunks = reported(table.record_chunks(reader.confirm_asides), table, job)
         tasks = ((reader, chunk, job.options) for chunk in chunks)

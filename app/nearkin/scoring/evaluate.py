@@ -15,7 +15,7 @@ from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.model.predictor import concatenate, take
 from nearkin.schema.categorical import UNSEEN
-from nearkin.scoring.job import Job, Tally, record_reader, reported
+from nearkin.scoring.job import Job, Tally, reported
 from nearkin.tables.infer.subjects import group_numbers
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
@@ -26,6 +26,7 @@ from nearkin.tables.records import (
     SubgroupReader,
     SubjectReader,
     common_spellings,
+    record_reader,
 )
 from nearkin.training.copies import record_hashes, training_records
 from nearkin.training.train import scorer_of
@@ -123,7 +124,7 @@ def _labelled_predictions(job: Job, by: str | None) -> tuple[Predictions, _Label
     parts = []
     labelled_parts = []
     with open_table(job.file, job.read_options, expected) as table:
-        reader = record_reader(table, model)
+        reader = record_reader(table, model.fitted)
         outcome_reader = OutcomeReader(table, model.target, model.schema.missing_tokens)
         tally = Tally(table.notes)
         subjects = SubjectReader(table, model.provenance.grouped_by)

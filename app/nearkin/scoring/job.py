@@ -1,4 +1,4 @@
-"""What `nearkin predict` and `nearkin evaluate` share."""
+"""What `nearkin predict`, `evaluate` and `drift` share."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,7 +15,6 @@ from nearkin.schema.frames import DataFrame
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions
-from nearkin.tables.records import RecordReader
 
 _PROBLEMS_SHOWN = 3
 
@@ -61,10 +60,6 @@ class Tally:
             raise TableError("The table has a header but no rows. Add a row for each record.")
         if self.refused == self.rows:
             raise TableError(f"No row could be answered. The first was {self.first_refusal}")
-
-
-def record_reader(table: Table, model: Model) -> RecordReader:
-    return RecordReader(table, model.schema, model.fitted.ranges.plausible)
 
 
 def reported(chunks: Iterator[Chunk], table: Table, job: Job) -> Iterator[Chunk]:

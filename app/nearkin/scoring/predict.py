@@ -9,12 +9,12 @@ from nearkin.model.answers import Answers
 from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.schema.cells import Cell
-from nearkin.scoring.job import Job, Tally, record_reader, reported
+from nearkin.scoring.job import Job, Tally, reported
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import open_table
-from nearkin.tables.records import RecordReader
+from nearkin.tables.records import RecordReader, record_reader
 from nearkin.tables.sheet_cells import cell_renderer
 from nearkin.tables.write.results import (
     TextStyle,
@@ -66,7 +66,7 @@ def _write_workbook(job: Job, table: Table, tally: Tally, output: IO[bytes]) -> 
 
 def _results(job: Job, table: Table, tally: Tally, render: Render[Result]) -> Iterator[Result]:
     """For each chunk. The table's columns are bound at once, before anything is written."""
-    reader = record_reader(table, job.model)
+    reader = record_reader(table, job.model.fitted)
     chunks = reported(table.chunks(_EXPLAINED_ROWS) if job.explains else table.chunks(), table, job)
     tasks = ((reader, chunk, job.options, job.explains, render) for chunk in chunks)
 

@@ -14,7 +14,7 @@ from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import Notation
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.records import RecordReader
+from nearkin.tables.records import record_reader
 from nearkin.tables.write.csv_text import csv_columns
 
 _MOST_BYTES = 130_000  # So that no cell passes the csv module's limit.
@@ -44,10 +44,9 @@ def read_pasted(fitted: Fitted, body: bytes) -> tuple[dict[str, JsonValue], bool
     places = places or {name: at for at, name in enumerate(schema.names)}
     # An empty table with this delimiter tells how a file's cells would be read.
     header = csv_columns(zip(schema.names), delimiter).encode()
-    with open_table(
-        header, ReadOptions(encoding="utf-8"), Expected(features=schema.names)
-    ) as table:
-        reader = RecordReader(table, schema, fitted.ranges.plausible)
+    expected = Expected(features=schema.names)
+    with open_table(header, ReadOptions(encoding="utf-8"), expected) as table:
+        reader = record_reader(table, fitted)
     values = {
         feature.name: _shown(rows[-1][places[feature.name]].strip(), feature, notation)
         for feature, notation in reader.columns.values()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nearkin.arrays import Floats
 from nearkin.errors import Problem, TableError, listing
+from nearkin.model.fitted import Fitted
 from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import Cell, cell_text, spelling_key
 from nearkin.schema.feature import Feature, Target
@@ -107,6 +108,11 @@ class RecordReader:
         complaint = _SHARE_OR_PERCENT if is_share else feature.kind.complaint(cell)
         message = f"The value on {self._unit} {chunk.lines[row]} {complaint}."
         return Problem((feature.name,), message, "not_a_number")
+
+
+def record_reader(table: Table, fitted: Fitted) -> RecordReader:
+    """As a trained model reads that table."""
+    return RecordReader(table, fitted.dataset.schema, fitted.ranges.plausible)
 
 
 class OutcomeReader:

@@ -9,7 +9,7 @@ from nearkin.schema.cells import Cell
 from nearkin.schema.feature import Feature
 from nearkin.schema.notation import Notation
 from nearkin.tables.layout.table import Table
-from nearkin.tables.records import RecordReader
+from nearkin.tables.records import record_reader
 from nearkin.tables.write.numbers import with_numbers
 from nearkin.tables.write.results import TextStyle, result_cells
 
@@ -21,7 +21,7 @@ def cell_renderer(table: Table, fitted: Fitted) -> Callable[[Columns, Answers], 
     if table.source.is_grid:
         return result_cells
     dataset = fitted.dataset
-    features = RecordReader(table, dataset.schema, fitted.ranges.plausible).columns
+    features = record_reader(table, fitted).columns
     decimal = TextStyle.like(table, dataset.schema, dataset.target).decimal
     return partial(_typed_cells, features=features, decimal=decimal)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearkin.arrays import Floats
+from nearkin.groups import group_count
 from nearkin.model.conformal import Calibration, thinned
 from nearkin.model.predictor import Estimates
 from nearkin.training.rows import Rows
@@ -52,7 +53,7 @@ def calibrate(
         # Where gaps are evidence, the complete records of a class can be its hardest.
         if (members & is_complete).sum() >= _FEWEST_COMPLETE:
             pools.append(scores[members & is_complete])
-        size = len(np.unique(rows.groups[members]))
+        size = group_count(rows.groups[members])
         by_class.append(np.min([thinned(pool, size) for pool in pools], axis=0))
     return replace(calibration, scores=by_class)
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from nearkin.arrays import Floats, Ints, Singles
+from nearkin.groups import group_count
 from nearkin.jit import kernel
 from nearkin.training.rows import Rows
 
@@ -31,7 +32,7 @@ def equal_weights(varies: Floats) -> Floats:
 def learn_weights(rows: Rows, numeric_axes: int, start: Floats) -> Floats:
     """`rows.values` are transformed points, in random order. An axis that starts at 0 stays so."""
     used = np.flatnonzero(start)
-    if not len(used) or len(np.unique(rows.groups)) < 3:
+    if not len(used) or group_count(rows.groups) < 3:
         return start
     objective = _Objective(rows, used, numeric_axes, start[used])
     root = math.sqrt(len(used))

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from nearkin.arrays import Floats
 from nearkin.errors import TrainingError
+from nearkin.groups import group_count
 from nearkin.model.conformal import OperatingPoint, quantile, thinned
 from nearkin.training.config import TrainingConfig
 from nearkin.training.rows import Rows
@@ -21,7 +22,7 @@ def fit_operating_point(
 ) -> OperatingPoint | None:
     """`held_out` are the rows' probabilities, and `own` the saved model's. None if too few."""
     is_positive = rows.outcomes == positive
-    sizes = [len(np.unique(rows.groups[side])) for side in (is_positive, ~is_positive)]
+    sizes = [group_count(rows.groups[side]) for side in (is_positive, ~is_positive)]
     if config.cost is not None:
         if min(sizes) < _FEWEST_FOR_COST:
             return None

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from scipy.stats import chi2, rankdata
 
 from nearkin.arrays import Flags, Floats, Ints
+from nearkin.groups import from_zero
 from nearkin.metric.encoder import with_indicators
 from nearkin.training.rows import Rows
 
@@ -53,7 +54,7 @@ def rows_with_indicators(rows: Rows, features: Ints) -> Rows:
 def _design_effects(gaps: Flags, outcomes: Floats, groups: Ints) -> Floats:
     """By feature: how many times the groups inflate the variance of its link with the outcome."""
     effects = np.ones(gaps.shape[1])
-    _, group_of_row = np.unique(groups, return_inverse=True)
+    group_of_row = from_zero(groups)
     if group_of_row.max() + 1 == len(groups):
         return effects
     by_group = csr_array((np.ones(len(groups)), (group_of_row, np.arange(len(groups)))))

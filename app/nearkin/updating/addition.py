@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.arrays import Flags, Floats, Ints
 from nearkin.errors import counted, listing
+from nearkin.groups import if_repeated
 from nearkin.schema.categorical import UNSEEN, Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
@@ -83,8 +84,7 @@ def _with_ids(dataset: Dataset, named: dict[int, str]) -> Dataset:
         return dataset
     ids = [named.get(row, each) for row, each in enumerate(dataset.ids)]
     groups = joined_groups(dataset.groups, numbered(map(spelling_key, ids)))
-    has_repeats = groups is not None and len(np.unique(groups)) < len(groups)
-    return replace(dataset, ids=ids, groups=groups if has_repeats else None)
+    return replace(dataset, ids=ids, groups=if_repeated(groups))
 
 
 def _new_categories(new: NewRows, is_added: Flags) -> dict[int, list[str]]:
@@ -135,4 +135,4 @@ def _groups(old: Dataset, joined: Dataset, column: str | None, subjects: Floats)
     else:
         old_groups = np.arange(len(old)) if old.groups is None else old.groups
         groups = with_returning_joined(joined.values, old_groups, group_numbers(subjects))
-    return groups if len(np.unique(groups)) < len(groups) else None
+    return if_repeated(groups)

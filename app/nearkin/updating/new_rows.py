@@ -22,7 +22,7 @@ from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.records import OutcomeReader, RecordReader, SubjectReader
+from nearkin.tables.records import OutcomeReader, SubjectReader, record_reader
 
 _NOTHING_ADDED = "Nothing was changed."
 
@@ -75,7 +75,7 @@ def read_new_rows(
 class _Reader:
     def __init__(self, table: Table, fitted: Fitted, id_column: str | None, extrapolate: bool):
         dataset = fitted.dataset
-        self.records = RecordReader(table, dataset.schema, fitted.ranges.plausible)
+        self.records = record_reader(table, fitted)
         self.id_column = id_column
         self.subject_column = _subject_column(table, dataset)
         self.ids: list[str] = []

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from nearkin.arrays import Floats, Ints
+from nearkin.groups import from_zero
 
 _LEAST_SPREAD = 0.001  # Of a feature's whole spread, for one that never changes within a subject.
 _CLEARLY_NEARER = 0.8  # Than the next training subject: Lowe's ratio test (2004).
@@ -16,8 +17,8 @@ _MOST_FEATURES = 12  # The steadiest tell subjects apart, and more would make th
 
 def with_returning_joined(values: Floats, old_groups: Ints, new_groups: Ints) -> Ints:
     """The groups of the old rows and then of the new ones, which is how `values` has them."""
-    _, old = np.unique(old_groups, return_inverse=True)
-    _, new = np.unique(new_groups, return_inverse=True)
+    old = from_zero(old_groups)
+    new = from_zero(new_groups)
     old_count = int(old.max()) + 1
     groups = np.concatenate([old, new + old_count])
     if old_count < 2:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Flags, Floats, Ints
+from nearkin.groups import group_count
 from nearkin.metric.encoder import Encoder
 from nearkin.model.conformal import Calibration, GapCalibration, thinned
 from nearkin.model.predictor import Predictor, concatenate
@@ -91,7 +92,7 @@ def calibrate_gaps(
     scores = []
     for each in range(len(calibration.scores)):
         of_class = np.flatnonzero(class_of_row[held_out.rows] == each)
-        size = len(np.unique(groups[held_out.rows[of_class]]))
+        size = group_count(groups[held_out.rows[of_class]])
         by_pool = np.empty((pools, size))
         for pool in range(pools):
             members = of_class[pool_of_trial[of_class] == pool]

@@ -23,7 +23,7 @@ from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.records import RecordReader
+from nearkin.tables.records import RecordReader, record_reader
 
 _LEAST_BLOCK_WIDTH = 20  # A reply is wide even where its record is narrow.
 _UNPACKED_PER_BODY = 8  # A number takes about that many times more in a workbook than in CSV.
@@ -89,7 +89,7 @@ def read_batch(request: BatchRequest, body: bytes, settings: Settings) -> Iterat
             # Read through first, so that a batch over a limit is neither answered nor counted.
             with open_table(body, options, expected) as again:
                 _check_size(again, max_rows, len(body))
-        reader = RecordReader(table, model.schema, model.fitted.ranges.plausible)
+        reader = record_reader(table, model.fitted)
         yield Input((_block(reader, chunk) for chunk in table.chunks()), table)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from nearkin.arrays import Flags, Ints
 from nearkin.errors import TableError, counted
+from nearkin.groups import group_count
 from nearkin.schema.dataset import Dataset, HeldOutRows, Provenance
 from nearkin.schema.records import Schema
 from nearkin.tables.infer import left_out
@@ -102,7 +103,7 @@ class _Builder:
         return find_grouping(self._table.names, self._scan, self._target, positions, reasons)
 
     def _note_groups(self, at: int, groups: Ints) -> None:
-        count = len(np.unique(groups))
+        count = group_count(groups)
         name = self._table.names[at]
         if count < 2:
             raise TableError(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Floats, Ints
+from nearkin.groups import from_zero
 from nearkin.metric.trees import tree_inputs
 from nearkin.training.boosting.tree import BINS, Bins
 
@@ -36,7 +37,7 @@ def fit_inputs(points: Floats, levels: Ints, targets: Floats, groups: Ints) -> I
     # trust it too much. So each part of the rows takes its statistics from the others.
     is_large = np.repeat(levels > _CROSS_FITTED_ABOVE, targets.shape[1])
     cross_fitted = numeric_axes + np.flatnonzero(is_large)
-    part_of_row = np.unique(groups, return_inverse=True)[1] % _PARTS
+    part_of_row = from_zero(groups) % _PARTS
     for part in range(_PARTS if len(cross_fitted) else 0):
         inside = part_of_row == part
         of_others = _statistics(categories[~inside], centred[~inside], len(statistics))
