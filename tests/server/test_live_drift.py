@@ -46,6 +46,26 @@ def test_the_workers_together_give_what_the_file_does(folder_with):
         assert counted(server, "nearkin_feature_drifted", feature="marker") == 1
 
 
+def test_a_request_can_stay_out_of_the_counts(folder_with):
+    with serving(folder_with("mixed")) as server:
+        record = server.example("mixed")
+        inputs = [
+            {"name": name, "shape": [1], "datatype": "BYTES", "data": [str(value)]}
+            for name, value in record.items()
+        ]
+        for monitor, rows in (False, 0), (True, 4):
+            options = {"monitor": monitor}
+            tensors = {"inputs": inputs, "parameters": options}
+            replies = [
+                server.client.post("/predict", params=options, json=record),
+                server.client.post("/explain", params=options, json=record),
+                server.client.post("/predict/batch", params=options, json=[record]),
+                server.client.post("/v2/models/mixed/infer", json=tensors),
+            ]
+            assert [reply.status_code for reply in replies] == [200] * 4
+            assert drift(server)["rows"] == rows
+
+
 def test_old_traffic_neither_hides_drift_nor_keeps_it(folder_with):
     with serving(folder_with("mixed"), drift_rows=1000) as server:
         send(server, mixed_table(20_000, 1).sort_values("age"))

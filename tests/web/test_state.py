@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from server.traffic import counted
 from support import run_cli, serving, wait_until
 from web.steps import CASE, enter, field, pick, press, submit, unlock, upload
 
@@ -75,6 +76,24 @@ def test_an_example_with_the_server_down_leaves_no_old_answer(visit, trained):
             expect(page.locator(f"#{panel}-panel")).to_be_hidden()
 
 
+def test_a_case_counts_once_for_drift_and_an_example_never(visit, models_dir):
+    with serving(models_dir) as server, visit(f"{server.url}/?model=mixed") as page:
+
+        def cases(asked):
+            """Each asking is a prediction and an explanation."""
+            wait_until(lambda: counted(server, "nearkin_predictions_total") == 2 * asked)
+            return server.client.get("/models/mixed/drift").json()["rows"]
+
+        page.locator("#examples button").first.click()
+        assert cases(asked=1) == 0
+        submit(page, CASE)
+        assert cases(asked=2) == 1
+        press(page, "Predict")
+        assert cases(asked=3) == 1
+        submit(page, CASE | {"age": "40"})
+        assert cases(asked=4) == 2
+
+
 def test_a_retrain_takes_every_old_result_away_and_keeps_the_case(visit, models_dir):
     table = models_dir / "mixed.csv"
     with (
@@ -88,6 +107,7 @@ def test_a_retrain_takes_every_old_result_away_and_keeps_the_case(visit, models_
         press(page, "Try a case")
         submit(page, CASE)
         expect(page.locator("#map .legend")).to_be_visible()
+        field(page, "age").focus()
 
         options = "--target", "smoker", "--id", "patient", "--k", "3", "--force"
         assert run_cli("train", table, *options, "--models-dir", models_dir).code == 0
@@ -96,6 +116,7 @@ def test_a_retrain_takes_every_old_result_away_and_keeps_the_case(visit, models_
         expect(page.locator("#news")).to_contain_text("has changed from version")
         expect(page.locator("#prediction, #neighbours, #scored table, .report")).to_have_count(0)
         expect(field(page, "age")).to_have_value("61")
+        expect(field(page, "age")).to_be_focused()
         press(page, "Score a file")
         press(page, "Score it with this version")
         version = server.client.get("/models/mixed").json()["version"]

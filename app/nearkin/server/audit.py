@@ -85,9 +85,8 @@ class AuditLog:
         descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, _OWNER_ONLY)
         try:
             mode = os.fstat(descriptor).st_mode
-            if (
-                stat.S_ISREG(mode) and stat.S_IMODE(mode) & ~_OWNER_ONLY
-            ):  # As logrotate may make it.
+            is_shared = stat.S_IMODE(mode) & ~_OWNER_ONLY  # As logrotate may make it.
+            if stat.S_ISREG(mode) and is_shared:
                 os.fchmod(descriptor, _OWNER_ONLY)
             _write_whole(descriptor, line)
         finally:

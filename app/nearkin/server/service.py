@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from nearkin.arrays import Ints
 from nearkin.model.answers import Answer, Answers
 from nearkin.model.model import Model
-from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.model.options import NeighbourOptions
 from nearkin.model.replies import Explained, Neighbourhood, RefusedRow
 from nearkin.schema.records import Records
 from nearkin.server.audit import AuditLog
 from nearkin.server.errors import Refused
 from nearkin.server.live_drift import LiveDrift
+from nearkin.server.request_options import ServedOptions
 from nearkin.server.runtime.admission import AdmissionControl
 from nearkin.server.runtime.micro_batcher import MicroBatcher
 from nearkin.server.runtime.registry import Registry
@@ -63,22 +64,23 @@ class Service:
         return min(self.settings.max_neighbors, len(model.fitted.dataset))
 
     def answer(
-        self, model: Model, records: Records, options: PredictOptions, counts: Ints | None = None
+        self, model: Model, records: Records, options: ServedOptions, counts: Ints | None = None
     ) -> Answers:
         """A request of several blocks counts them all in one slot of `drift`."""
         answers = model.answer(records, options)
-        counts = self.drift.slot(model) if counts is None else counts
-        model.drift_meter.count(records, answers, counts)
+        if options.monitor:
+            counts = self.drift.slot(model) if counts is None else counts
+            model.drift_meter.count(records, answers, counts)
         self.telemetry.count_answers(model, answers)
         return answers
 
     def _predictions(
-        self, model: Model, bodies: list[bytes], options: PredictOptions
+        self, model: Model, bodies: list[bytes], options: ServedOptions
     ) -> Sequence[Answer | RefusedRow]:
         return self.answer(model, model.parser.parse_json(bodies), options).replies()
 
     def _explanations(
-        self, model: Model, bodies: list[bytes], options: PredictOptions
+        self, model: Model, bodies: list[bytes], options: ServedOptions
     ) -> Sequence[Explained | RefusedRow]:
         return model.explanations(self.answer(model, model.parser.parse_json(bodies), options))
 

@@ -14,7 +14,7 @@ from nearkin.schema.cells import Cell
 from nearkin.schema.json_text import check_rows
 from nearkin.schema.records import BLOCK_CELLS, Records
 from nearkin.server.api.media import JSON, BodyType
-from nearkin.server.api.options import BatchOptions
+from nearkin.server.request_options import BatchOptions
 from nearkin.server.settings import Settings
 from nearkin.tables.formats import packed_size
 from nearkin.tables.formats.archive import GZIP, ZIP

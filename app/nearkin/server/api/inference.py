@@ -10,7 +10,6 @@ from starlette.types import Scope
 from nearkin import __version__
 from nearkin.errors import RecordError
 from nearkin.model.model import Model
-from nearkin.model.options import PredictOptions
 from nearkin.schema.json_text import Shape, load_json
 from nearkin.server.api.dependencies import ServedModel, TheService, service_and_model
 from nearkin.server.api.inference_types import (
@@ -32,6 +31,7 @@ from nearkin.server.api.tensors import read_request
 from nearkin.server.audit import audit_entries
 from nearkin.server.errors import Refused
 from nearkin.server.observer import HEADERS
+from nearkin.server.request_options import ServedOptions
 from nearkin.server.service import Service, is_quick
 
 _PROBLEMS_SHOWN = 5
@@ -103,7 +103,7 @@ def _infer(
     max_rows = service.settings.max_batch_rows
     request, records = read_request(body, header_length, model.schema, max_rows)
     parameters = _parameters(request)
-    options = read_options(parameters, PredictOptions, place="parameters")
+    options = read_options(parameters, ServedOptions, place="parameters")
     wanted = _requested_outputs(request, output_tensors(model, len(records)))
     answers = service.answer(model, records, options)
     if answers.problems:  # The protocol has no errors by row.
@@ -131,8 +131,8 @@ def _infer(
 def _parameters(request: InferRequest) -> dict[str, Any]:
     """Those that are not null. A value is decoded only if it is short enough to be an option's."""
     given = request.parameters or {}
-    known = *PredictOptions.__struct_fields__, *PROTOCOL_PARAMETERS
-    check_option_names([name for name in given if name not in known], PredictOptions, "parameters")
+    known = *ServedOptions.__struct_fields__, *PROTOCOL_PARAMETERS
+    check_option_names([name for name in given if name not in known], ServedOptions, "parameters")
     values = {
         name: load_json(bytes(text), Shape(1, 1)) if len(text) < _LONGEST_PARAMETER else text
         for name, text in given.items()

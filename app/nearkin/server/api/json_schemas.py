@@ -5,11 +5,11 @@ from typing import Any
 import msgspec
 
 from nearkin.model.model import Model
-from nearkin.model.options import PredictOptions
 from nearkin.schema.kind import JsonSchema
 from nearkin.server.api.inference_types import PROTOCOL_PARAMETERS
 from nearkin.server.api.output_tensors import output_tensors
 from nearkin.server.api.tensor_data import DATATYPES
+from nearkin.server.request_options import ServedOptions
 
 _REFERENCE = "#/components/schemas/{name}"
 _TEXT = {"type": "string"}
@@ -81,7 +81,7 @@ def infer_request_schema(model: Model, max_rows: int) -> JsonSchema:
     one = {"type": "integer", "const": 1}
     table = _tensors(1, _TEXT, shapes=[[rows, width], [width if len(names) > 1 else rows]])
     columns = _tensors(len(names), {"enum": names}, shapes=[[rows], [rows, one]])
-    options = {name: _or_null(each) for name, each in option_schemas(PredictOptions).items()}
+    options = {name: _or_null(each) for name, each in option_schemas(ServedOptions).items()}
     of_protocol = dict.fromkeys(PROTOCOL_PARAMETERS, _OF_PROTOCOL)
     parameters = {
         "type": "object",

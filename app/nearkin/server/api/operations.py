@@ -9,7 +9,7 @@ import msgspec
 from nearkin.model.card import examples
 from nearkin.model.metrics import ClassificationMetrics, RegressionMetrics
 from nearkin.model.model import Model
-from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.model.options import NeighbourOptions
 from nearkin.model.replies import (
     Classification,
     ExplainedClassification,
@@ -31,7 +31,7 @@ from nearkin.server.api.json_schemas import (
     reference,
 )
 from nearkin.server.api.media import CSV, JSON, PARQUET, XLSX
-from nearkin.server.api.options import BatchOptions
+from nearkin.server.request_options import BatchOptions, ServedOptions
 from nearkin.server.service import Service
 from nearkin.tables.write.csv_text import csv_text
 
@@ -73,7 +73,7 @@ class ModelOperations:
             first, *_ = self._examples.values()
             (answer,) = self._model.predict([first])
             reply[JSON]["example"] = answer | self._signature
-        return _post(self._record_body(), reply, option_schemas(PredictOptions))
+        return _post(self._record_body(), reply, option_schemas(ServedOptions))
 
     def _neighbors(self) -> Operation:
         options = option_schemas(NeighbourOptions)
@@ -89,7 +89,7 @@ class ModelOperations:
     def _explain(self) -> Operation:
         explained = ExplainedClassification if self._model.target.labels else ExplainedRegression
         reply = json_content(self._components.of(explained))
-        return _post(self._record_body(), reply, option_schemas(PredictOptions))
+        return _post(self._record_body(), reply, option_schemas(ServedOptions))
 
     def _batch(self) -> Operation:
         records = list(self._examples.values())

@@ -2,35 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from fastapi import Request
 
 from nearkin.errors import did_you_mean, shorten
-from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.model.options import NeighbourOptions
 from nearkin.server.errors import Refused
+from nearkin.server.request_options import BatchOptions, ServedOptions
 
-Options = TypeVar("Options", PredictOptions, NeighbourOptions, "BatchOptions")
-Decimal = Annotated[
-    Literal[".", ","], msgspec.Meta(description="For a table: the mark that separates decimals.")
-]
-Sheet = Annotated[str, msgspec.Meta(description="For a workbook: a sheet's name or number.")]
+Options = TypeVar("Options", ServedOptions, NeighbourOptions, BatchOptions)
 
 _RULES = {
     "coverage": "a number above 0 and below 1",
     "decimal": "a point or a comma",
     "extrapolate": "true or false",
     "k": "a whole number from 1",
+    "monitor": "true or false",
 }
 _REPEATABLE = {"same"}
-
-
-class BatchOptions(PredictOptions, frozen=True, kw_only=True):
-    """With what the command line lets one say of a file."""
-
-    decimal: Decimal | None = None
-    sheet: Sheet | None = None
 
 
 def query_options(request: Request, options_type: type[Options]) -> Options:

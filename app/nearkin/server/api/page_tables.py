@@ -18,8 +18,9 @@ from nearkin.server.api.batch_input import BatchRequest, Block
 from nearkin.server.api.dependencies import ServedModel, TheService
 from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.media import CSV, XLSX, BodyType, body_type
-from nearkin.server.api.options import BatchOptions, query_options
+from nearkin.server.api.options import query_options
 from nearkin.server.observer import HEADERS
+from nearkin.server.request_options import BatchOptions
 from nearkin.tables.formats.archive import ZIP
 from nearkin.tables.infer.subjects import names_a_subject
 from nearkin.tables.layout.table import Table

@@ -9,17 +9,18 @@ from msgspec.structs import replace
 from nearkin.errors import RecordError, SettingsError
 from nearkin.model.cohort import Cohort
 from nearkin.model.model import Model
-from nearkin.model.options import NeighbourOptions, PredictOptions
+from nearkin.model.options import NeighbourOptions
 from nearkin.model.replies import RefusedRow
 from nearkin.server.api.batch import answer_batch
 from nearkin.server.api.batch_input import BatchRequest
 from nearkin.server.api.dependencies import service_and_model
 from nearkin.server.api.lean import StructResponse
 from nearkin.server.api.media import body_type, reply_type
-from nearkin.server.api.options import BatchOptions, query_options
+from nearkin.server.api.options import query_options
 from nearkin.server.audit import audit_entries
 from nearkin.server.errors import Refused
 from nearkin.server.observer import HEADERS
+from nearkin.server.request_options import BatchOptions, ServedOptions
 from nearkin.server.runtime.micro_batcher import MicroBatcher
 from nearkin.server.service import Service, is_quick
 
@@ -33,7 +34,7 @@ router = APIRouter()
 async def predict(request: Request) -> Response:
     """Predict for one record."""
     service, model = service_and_model(request)
-    options = query_options(request, PredictOptions)
+    options = query_options(request, ServedOptions)
     return await _answer_one(request, service, service.predictions, model, options, is_quick(model))
 
 
@@ -62,7 +63,7 @@ async def neighbors(request: Request) -> Response:
 async def explain(request: Request) -> Response:
     """Predict for one record, with each feature's contribution and what is worth measuring."""
     service, model = service_and_model(request)
-    options = query_options(request, PredictOptions)
+    options = query_options(request, ServedOptions)
     return await _answer_one(request, service, service.explanations, model, options, quick=False)
 
 
@@ -87,7 +88,7 @@ async def _answer_one(
     service: Service,
     batcher: MicroBatcher[Any, Any],
     model: Model,
-    options: PredictOptions | NeighbourOptions,
+    options: ServedOptions | NeighbourOptions,
     quick: bool,
 ) -> Response:
     """Quick work joins a micro-batch on the event loop. Other work goes to a thread, alone."""

@@ -42,9 +42,8 @@ class TextStyle(NamedTuple):
             return cls(encoding=encoding, is_declared=is_declared)
         has_commas = any(each.decimal == "," for each in table.separators)
         cells = (cell for row in table.sample for cell in row if isinstance(cell, str))
-        if (
-            delimiter == ";" and not has_commas
-        ):  # Its spreadsheet's decimals, unless it shows others.
+        if delimiter == ";" and not has_commas:
+            # Its spreadsheet's decimals, unless it shows others.
             has_commas = not any(map(_POINT_DECIMAL.fullmatch, cells))
         return cls(delimiter, "," if has_commas else ".", encoding, is_declared)
 

@@ -28,7 +28,7 @@ function type(name, text) {
   );
   if (example !== undefined && !isVaried) {
     setCase({ ...EMPTY, typed: new Map([[name, text]]), dropped: { example, typed, version } });
-  } else setCase({ typed: new Map([...typed, [name, text]]), problems });
+  } else setCase({ typed: new Map([...typed, [name, text]]), problems, isCounted: false });
 }
 
 function varyExample() {
@@ -57,17 +57,21 @@ async function paste(text) {
 async function predict() {
   const { card, catalogue } = state;
   const record = recordOf(card, currentCase());
-  const query = `?extrapolate=${currentCase().extrapolate}`;
+  const { extrapolate, example, isCounted } = currentCase();
+  const query = `?extrapolate=${extrapolate}`;
+  // The same values count once for drift, however often asked about, and an example never.
+  const monitor = !isCounted && example === undefined;
   setCase({ problems: [] });
   update({ news: "" });
   const answer = await load(card, "answer", async (client) => {
     // In a batch of one, a refused record is an answer rather than a failed request.
-    const { results } = await client.post(`/predict/batch${query}`, [record]);
+    const { results } = await client.post(`/predict/batch${query}&monitor=${monitor}`, [record]);
     return results[0];
   });
   if (state.card === card) reveal(answer);
   if (!answer || answer.error) return;
-  load(card, "reasons", (client) => client.post(`/explain${query}`, record));
+  if (state.card === card) setDraft("case", { ...currentCase(), isCounted: true });
+  load(card, "reasons", (client) => client.post(`/explain${query}&monitor=false`, record));
   if (!catalogue.may_show_records) return;
   const found = await load(card, "neighbours", (client) =>
     fetchNeighbours(client, card, record, answer, query),

@@ -13,6 +13,7 @@ export const EMPTY = {
   isVaried: false, // Whether the user chose to go on from that example.
   dropped: undefined, // The example that typing has just taken away.
   problems: [], // Of the last refusal, for the fields that have not changed since.
+  isCounted: false, // Whether these values have been counted for drift.
   pasted: undefined, // How a pasted row was matched to the fields.
 };
 

@@ -9,6 +9,7 @@ const MOST_IN_ONE_COLUMN = 12;
 const LONGEST_BESIDE_LABEL = 11;
 
 let fields = new Map(); // By feature name.
+let typingIn; // The model and feature that had the focus when the form was last taken away.
 
 export const fieldOf = (control) => control.dataset.feature;
 
@@ -16,6 +17,8 @@ watch(
   () => [state.card],
   (card) => {
     const features = card?.features ?? [];
+    if (card) queueMicrotask(() => restoreFocus(card)); // Once the view is shown again.
+    else typingIn = { model: state.name, feature: fieldOf(document.activeElement) };
     fields = new Map(features.map((each, at) => [each.name, buildField(each, `field-${at}`)]));
     fill("fields", ...[...fields.values()].map(({ element }) => element));
     byId("case-view").classList.toggle("many", features.length > MOST_IN_ONE_COLUMN);
@@ -54,6 +57,12 @@ watch(
     }
   },
 );
+
+/** A model can be replaced while someone types. */
+function restoreFocus({ name }) {
+  const isFree = document.activeElement === document.body;
+  if (isFree && typingIn?.model === name) fields.get(typingIn.feature)?.control.focus();
+}
 
 /** Where the values came from, if the user did not type them all. */
 function origin(card, { example, isVaried, dropped, pasted, typed }) {
