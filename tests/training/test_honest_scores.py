@@ -12,7 +12,7 @@ from nearkin.training import folds
 from nearkin.training.leaks import find_leaks
 from nearkin.training.rows import canonical_order
 from nearkin.training.telling_gaps import find_telling_gaps
-from support import run_cli
+from support import mixed_table, run_cli
 from synthetic import covered, dataset, fit, noisy, predictions
 
 
@@ -140,6 +140,19 @@ def test_an_interval_holds_a_negative_prediction_from_a_row_that_was_not_validat
     model = fit(dataset(values, np.where(values[:, 0] == 7, -50, 1), None), ks=(1,))
     answer = predictions(model, [[7]])
     assert answer.bounds[0, 0] <= answer.votes[0, 0] == -50
+
+
+def test_evaluate_tells_of_new_visits_of_training_patients(train, tmp_path):
+    table = mixed_table(400)
+    model, _ = train(table[:300], "--target", "grade", "--id", "patient", "--k", 3)
+    later = table[290:].copy()
+    later.loc[300:319, "patient"] = table["patient"][:20].str.lower().to_numpy()
+    later.to_csv(tmp_path / "later.csv", index=False)
+    scores = model.evaluate(later)
+    assert (scores["in_training"], scores["returning"]) == (10, 20)
+    assert model.evaluate(later.drop(columns="patient"))["returning"] == 0
+    said = run_cli("evaluate", tmp_path / "it.joblib", tmp_path / "later.csv").out
+    assert "Scored 20 rows with the id of a training record." in said
 
 
 def test_evaluate_counts_training_rows_and_scores_without_them(train, tmp_path):

@@ -79,6 +79,11 @@ def show_tally(out: Terminal, tally: Tally) -> None:
         out.line(f"Skipped {tally.without_target:,} without a target.")
     if tally.in_training:
         out.line(f"Skipped {tally.in_training:,} that the model was trained on.")
+    if tally.returning:
+        out.line(
+            f"Scored {counted(tally.returning, 'row')} with the id of a training record. If those "
+            "are the same subjects, expect worse scores on new ones."
+        )
     if tally.in_training and tally.in_training == answered - tally.without_target:
         out.line("No new row is left, so these are the hold-out scores from training.")
 

@@ -15,8 +15,9 @@ from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.model.predictor import concatenate, take
 from nearkin.schema.categorical import UNSEEN
+from nearkin.schema.notation import Notation
 from nearkin.scoring.job import Job, Tally, reported
-from nearkin.tables.infer.subjects import group_numbers
+from nearkin.tables.infer.subjects import cell_keys, group_numbers
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.reader import open_table
@@ -39,6 +40,7 @@ class _Readers(NamedTuple):
     records: RecordReader
     outcomes: OutcomeReader
     subjects: SubjectReader
+    ids: SubjectReader
     subgroups: SubgroupReader
 
 
@@ -48,6 +50,7 @@ class _Labelled(NamedTuple):
     truth: Floats
     hashes: NDArray[np.uint64]
     subjects: Floats
+    ids: Floats
     subgroups: NDArray[np.object_]
 
 
@@ -73,6 +76,8 @@ def evaluate_file(job: Job, by: str | None = None) -> Evaluation:
         labelled.hashes, dataset.values, dataset.outcomes, dataset.target.classes
     )
     tally.in_training = int((~is_new).sum())
+    known_ids = cell_keys(dataset.ids or (), Notation())
+    tally.returning = int(np.isin(labelled.ids[is_new], known_ids).sum())
     if not is_new.any():
         if by is not None:
             raise TableError("Every row is a training record, so --by has none to score.")
@@ -107,6 +112,7 @@ def evaluation_document(model: Model, evaluation: Evaluation) -> dict[str, Any]:
         "refused": tally.refused,
         "without_target": tally.without_target,
         "in_training": tally.in_training,
+        "returning": tally.returning,
         "warnings": warnings,
     }
     if subgroups is not None:
@@ -125,10 +131,14 @@ def _labelled_predictions(job: Job, by: str | None) -> tuple[Predictions, _Label
     labelled_parts = []
     with open_table(job.file, job.read_options, expected) as table:
         reader = record_reader(table, model.fitted)
-        outcome_reader = OutcomeReader(table, model.target, model.schema.missing_tokens)
+        readers = _Readers(
+            records=reader,
+            outcomes=OutcomeReader(table, model.target, model.schema.missing_tokens),
+            subjects=SubjectReader(table, model.provenance.grouped_by),
+            ids=SubjectReader(table, model.provenance.id_column),
+            subgroups=SubgroupReader(table, by),
+        )
         tally = Tally(table.notes)
-        subjects = SubjectReader(table, model.provenance.grouped_by)
-        readers = _Readers(reader, outcome_reader, subjects, SubgroupReader(table, by))
         chunks = reported(table.record_chunks(reader.confirm_asides), table, job)
         tasks = ((readers, chunk, job.options) for chunk in chunks)
         for answers, labelled in job.workers.map(_evaluate_chunk, model, tasks):
@@ -158,6 +168,11 @@ def _evaluate_chunk(
             f"{', '.join(labels[:_LABELS_SHOWN])}. Correct the label, or remove the row."
         )
     records = readers.records.read(chunk)
-    hashes = record_hashes(records.values, truth)
-    labelled = _Labelled(truth, hashes, readers.subjects.read(chunk), readers.subgroups.read(chunk))
+    labelled = _Labelled(
+        truth=truth,
+        hashes=record_hashes(records.values, truth),
+        subjects=readers.subjects.read(chunk),
+        ids=readers.ids.read(chunk),
+        subgroups=readers.subgroups.read(chunk),
+    )
     return model.answer(records, options), labelled

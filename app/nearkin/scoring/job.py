@@ -42,6 +42,7 @@ class Tally:
     refused: int = 0
     without_target: int = 0
     in_training: int = 0  # Rows that the model was trained on.
+    returning: int = 0  # Other rows, which have the id of one.
     first_refusal: str = ""
     warnings: Counter[RecordWarning] = field(default_factory=Counter)
 
