@@ -5,6 +5,7 @@ takes no branch (Prokhorenkova et al., 2018).
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from nearkin.jit import helper, kernel
 DEPTH = 6
 
 _TILE_ROWS = 128
+_OPPOSITES = np.array([1.0, -1.0])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,16 @@ class Trees:
     def logits(self, points: Floats) -> Floats:
         """(point, logit), summed over the trees."""
         inputs = tree_inputs(points, self.statistics, self.category_starts)
-        return sum_trees(inputs, self.splits, self.thresholds, self.leaves)
+        if self._first_of_opposites is None:
+            return sum_trees(inputs, self.splits, self.thresholds, self.leaves)
+        first = sum_trees(inputs, self.splits, self.thresholds, self._first_of_opposites)
+        return first * _OPPOSITES
+
+    @cached_property
+    def _first_of_opposites(self) -> Floats | None:
+        """Two classes have opposite logits, so half of the leaves need not be summed."""
+        first = self.leaves[:, :, :1]
+        return first.copy() if np.array_equal(first * _OPPOSITES, self.leaves) else None
 
 
 @kernel(holds_gil=True)
