@@ -191,10 +191,16 @@ def save_model(model: Model, path: str | os.PathLike[str], force: bool) -> None:
 
 
 def evaluate_model(
-    model: Model, table: Table, by: str | None, options: PredictOptions, **reading: Any
+    model: Model,
+    table: Table,
+    by: str | None,
+    returning: bool,
+    options: PredictOptions,
+    **reading: Any,
 ) -> dict[str, Any]:
     with _job(model, table, options, reading) as job:
-        return evaluation_document(model, evaluate_file(job, _text(by)))
+        evaluation = evaluate_file(job, _text(by), returning=returning)
+    return evaluation_document(model, evaluation)
 
 
 def model_drift(model: Model, table: Table, **reading: Any) -> dict[str, Any]:

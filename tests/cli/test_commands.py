@@ -19,7 +19,9 @@ def rows_of(text):
 
 @pytest.fixture
 def table(tmp_path):
-    mixed_table(80, seed=5).to_csv(tmp_path / "new.csv", index=False)
+    new = mixed_table(80, seed=5)
+    new["patient"] += "b"  # They are not the model's patients.
+    new.to_csv(tmp_path / "new.csv", index=False)
     return tmp_path / "new.csv"
 
 

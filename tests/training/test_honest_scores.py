@@ -142,17 +142,29 @@ def test_an_interval_holds_a_negative_prediction_from_a_row_that_was_not_validat
     assert answer.bounds[0, 0] <= answer.votes[0, 0] == -50
 
 
-def test_evaluate_tells_of_new_visits_of_training_patients(train, tmp_path):
-    table = mixed_table(400)
-    model, _ = train(table[:300], "--target", "grade", "--id", "patient", "--k", 3)
+def test_evaluate_leaves_out_new_visits_of_training_patients(train, tmp_path):
+    table = mixed_table(400).assign(patient=[f"{number:06}" for number in range(400)])
+    model, _ = train(table[:300], "--id", "patient", "--k", 3, target="grade")
     later = table[290:].copy()
-    later.loc[300:319, "patient"] = table["patient"][:20].str.lower().to_numpy()
+    later.loc[300:319, "patient"] = [str(number) for number in range(20)]
+    scores = model.evaluate(later, extrapolate=True)
+    assert (scores["in_training"], scores["returning"], scores["rows"]) == (10, 20, 80)
+    assert model.evaluate(later, returning=True, extrapolate=True)["rows"] == 100
+    with pytest.raises(nearkin.NearkinError, match="--returning"):
+        model.evaluate(later[:30])
     later.to_csv(tmp_path / "later.csv", index=False)
-    scores = model.evaluate(later)
-    assert (scores["in_training"], scores["returning"]) == (10, 20)
-    assert model.evaluate(later.drop(columns="patient"))["returning"] == 0
-    said = run_cli("evaluate", tmp_path / "it.joblib", tmp_path / "later.csv").out
-    assert "Scored 20 rows with the id of a training record." in said
+    arguments = "evaluate", tmp_path / "it.joblib", tmp_path / "later.csv"
+    assert "Skipped 20 with the id of a training record" in run_cli(*arguments).out
+    assert "with the id" not in run_cli(*arguments, "--returning").out
+
+
+@pytest.mark.parametrize("options", [("--id", "id"), ()], ids=["stored", "left out"])
+def test_evaluate_counts_subjects_though_training_had_one_row_of_each(train, options):
+    table = mixed_table(500).rename(columns={"patient": "id"})
+    model, _ = train(table[:300], *options, "--k", 3, target="grade")
+    visits = table[300:].assign(id=[f"Q{number // 5:05}" for number in range(200)])
+    scores = model.evaluate(visits, extrapolate=True)
+    assert (scores["rows"], scores["groups"]) == (200, 40)
 
 
 def test_evaluate_counts_training_rows_and_scores_without_them(train, tmp_path):
@@ -239,3 +251,16 @@ def test_codes_in_runs_with_a_visit_count_are_subjects_under_any_name(train):
     table = visits("cow", CODES).sort_index()[["cow", "y"]]
     table = table.assign(week=np.arange(320) % 4, y=np.random.default_rng(0).normal(size=320))
     assert train(table, "--k", 5)[0].provenance.grouped_by == "cow"
+
+
+def test_a_threshold_is_not_set_for_a_class_that_is_rarer_by_chance():
+    table = mixed_table(300)[["age", "marker"]].assign(recur=["ja"] * 155 + ["nein"] * 145)
+    with pytest.raises(nearkin.NearkinError, match="--positive 'ja' or --positive 'nein'"):
+        nearkin.train(table, "recur", sensitivity=0.9)
+    model = nearkin.train(table, "recur", sensitivity=0.9, positive="ja")
+    assert model.metrics["holdout"]["positive"] == "ja"
+
+
+def test_an_order_whose_names_differ_only_in_case_is_told_why_it_fails():
+    with pytest.raises(nearkin.NearkinError, match="Case and spacing do not tell"):
+        nearkin.train(mixed_table(50), "grade", ordered={"site": ["aa", "Aa", "AA"]})

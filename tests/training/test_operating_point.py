@@ -45,7 +45,7 @@ def test_a_cost_puts_the_threshold_where_the_risk_breaks_even():
     [
         ("abc", {"sensitivity": 0.9}, "two classes, and this has 3"),
         (None, {"cost": 5}, "is a regression"),
-        ("ab", {"sensitivity": 0.99}, "needs 99 validated"),
+        ("ab", {"sensitivity": 0.99, "positive": "a"}, "needs 99 validated"),
         ("ab", {"sensitivity": 1}, "above 0 and below 1"),
         ("ab", {"cost": float("nan")}, "above 0"),
         ("ab", {"cost": 5, "sensitivity": 0.5}, "Leave one out"),

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import nearkin
+from nearkin.schema.ids import as_stored
 from support import ROOT, mixed_table, run_cli
 
 TABLE = mixed_table(400).drop(columns="cost")
@@ -56,6 +57,45 @@ def test_known_rows_add_nothing_however_they_come(tmp_path, ids):
         nearkin.update(path, add=again)
         assert path.read_bytes() == content
     assert rows(nearkin.update(path, add=TABLE.sample(frac=1, random_state=0))) == 400
+
+
+@pytest.mark.parametrize(("stored", "later"), [("{:06}", "{}"), ("{}", "{:06}"), ("{:06}", "{}.0")])
+def test_an_id_that_lost_or_gained_its_zeros_is_the_same_patient(tmp_path, stored, later):
+    def with_ids(spelling):
+        return TABLE.assign(patient=list(map(spelling.format, range(len(TABLE)))))
+
+    path = saved(tmp_path, with_ids(stored)[:300], "grade", id="patient")
+    assert "Added 100 rows" in add(path, with_ids(later)).out
+    visit = with_ids(later)[7:8].assign(age=55.5)
+    assert rows(nearkin.update(path, add=visit)) == 401
+    assert rows(nearkin.update(path, forget=stored.format(7))) == 399
+
+
+def test_one_number_in_two_spellings_is_two_ids():
+    assert as_stored(["7", "007", "8"], ["007", "08", "008"]) == ["7", "007", "8"]
+
+
+def test_the_same_rows_under_other_ids_are_refused(tmp_path):
+    path = saved(tmp_path, OLD, "grade", id="patient")
+    renamed = TABLE.assign(patient="X" + TABLE["patient"])
+    content = path.read_bytes()
+    done = add(path, renamed)
+    assert (done.code, path.read_bytes()) == (1, content)
+    assert "300 rows equal records of the model, but have other ids" in " ".join(done.err.split())
+    assert "Added 400 rows" in add(path, renamed, "--force").out
+
+
+def test_another_coding_of_two_values_is_refused(tmp_path):
+    codes = np.random.default_rng(0).integers(2, size=len(TABLE))
+    for first, other in (0, 1), (1, 0):
+        path = saved(tmp_path, TABLE.assign(treated=codes + first)[:300], "grade")
+        with pytest.raises(nearkin.NearkinError, match="treated is outside its plausible range"):
+            nearkin.update(path, add=TABLE.assign(treated=codes + other)[300:])
+
+
+def test_a_count_that_was_seldom_one_may_be_two(tmp_path):
+    path = saved(tmp_path, OLD.assign(falls=[1] * 15 + [0] * 285), "grade")
+    assert rows(nearkin.update(path, add=NEW.assign(falls=[2] + [0] * 99))) == 400
 
 
 def test_new_cases_that_equal_old_ones_are_added_but_only_once(tmp_path):

@@ -13,9 +13,7 @@ MODELS_DIR = Path("models")
 ModelName = Annotated[str, Argument(help="A model's name, or the path of its file.")]
 ModelsDir = Annotated[Path, Option(envvar="NEARKIN_MODELS_DIR", help="The folder of model files.")]
 File = Annotated[Path, Argument(help="A table in a file, or - for standard input.", readable=False)]
-Force = Annotated[
-    bool, Option("--force", help="Replace a working model with one no better than guessing.")
-]
+Force = Annotated[bool, Option("--force", help="Go on where the change looks like a mistake.")]
 NoHeader = Annotated[
     bool, Option("--no-header", help="The file has no header: columns become c1, c2, ...")
 ]

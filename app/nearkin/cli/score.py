@@ -32,6 +32,9 @@ Explain = Annotated[
     bool, Option("--explain", help="Add a column of the features that moved each answer most.")
 ]
 By = Annotated[str | None, Option(metavar="COL", help="Also score each of its values apart.")]
+Returning = Annotated[
+    bool, Option("--returning", help="Also score new rows that have a training record's id.")
+]
 Extrapolate = Annotated[
     bool, Option("--extrapolate", help="Answer implausible values too, with a warning.")
 ]
@@ -86,6 +89,7 @@ def evaluate(
     model: options.ModelName,
     file: options.File,
     by: By = None,
+    returning: Returning = False,
     as_json: options.AsJson = False,
     coverage: options.Coverage = None,
     extrapolate: Extrapolate = False,
@@ -113,7 +117,7 @@ def evaluate(
         extrapolate=extrapolate,
         jobs=jobs,
     ) as job:
-        evaluation = evaluate_file(job, by)
+        evaluation = evaluate_file(job, by, returning=returning)
     scores, tally, subgroups = evaluation
     out = display.Terminal(stderr=as_json)
     summaries.show_tally(out, tally)

@@ -53,7 +53,8 @@ def show_choice(out: Terminal, fitted: Fitted) -> None:
         out.line("The saved model was then refitted on all rows.")
         if (threshold := fitted.calibration.threshold) is not None:
             out.line(
-                f"It predicts '{fitted.settings.positive}' from a probability of {threshold:.3g}."
+                f"It predicts '{fitted.settings.positive}' from a probability of {threshold:.3g}. "
+                "If the other class is the one to find, name it with --positive."
             )
         show_operating_points(out, holdout)
 
@@ -81,8 +82,8 @@ def show_tally(out: Terminal, tally: Tally) -> None:
         out.line(f"Skipped {tally.in_training:,} that the model was trained on.")
     if tally.returning:
         out.line(
-            f"Scored {counted(tally.returning, 'row')} with the id of a training record. If those "
-            "are the same subjects, expect worse scores on new ones."
+            f"Skipped {tally.returning:,} with the id of a training record, since a known subject "
+            "is easier than a new one. --returning scores them too."
         )
     if tally.in_training and tally.in_training == answered - tally.without_target:
         out.line("No new row is left, so these are the hold-out scores from training.")

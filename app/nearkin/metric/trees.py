@@ -35,7 +35,8 @@ class Trees:
         if self._first_of_opposites is None:
             return sum_trees(inputs, self.splits, self.thresholds, self.leaves)
         first = sum_trees(inputs, self.splits, self.thresholds, self._first_of_opposites)
-        return first * _OPPOSITES
+        both: Floats = first * _OPPOSITES
+        return both
 
     @cached_property
     def _first_of_opposites(self) -> Floats | None:

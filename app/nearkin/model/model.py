@@ -206,6 +206,7 @@ class Model:
         table: DataFrame | str | PathLike[str],
         *,
         by: str | None = None,
+        returning: bool = False,
         coverage: float | None = None,
         extrapolate: bool = False,
         **reading: Any,
@@ -217,7 +218,7 @@ class Model:
         from nearkin.api import evaluate_model  # Late, since serving needs none of it.
 
         options = PredictOptions(coverage=coverage, extrapolate=extrapolate)
-        return evaluate_model(self, table, by, options, **reading)
+        return evaluate_model(self, table, by, returning, options, **reading)
 
     def drift(self, table: DataFrame | str | PathLike[str], **reading: Any) -> dict[str, Any]:
         """Compare new records with the training data, as `nearkin drift --json` does."""

@@ -1,12 +1,12 @@
 """Scoring a model on the labelled rows of a file."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Floats, Ints
 from nearkin.errors import TableError
 from nearkin.evaluation.scores import Predictions, Scores
 from nearkin.evaluation.subgroups import Subgroup, score_subgroups
@@ -15,6 +15,7 @@ from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.model.predictor import concatenate, take
 from nearkin.schema.categorical import UNSEEN
+from nearkin.schema.ids import as_stored
 from nearkin.schema.notation import Notation
 from nearkin.scoring.job import Job, Tally, reported
 from nearkin.tables.infer.subjects import cell_keys, group_numbers
@@ -25,11 +26,11 @@ from nearkin.tables.records import (
     OutcomeReader,
     RecordReader,
     SubgroupReader,
-    SubjectReader,
     common_spellings,
     record_reader,
 )
-from nearkin.training.copies import record_hashes, training_records
+from nearkin.tables.subjects import IdReader, SubjectReader, subject_column
+from nearkin.training.copies import joined_groups, record_hashes, training_records
 from nearkin.training.train import scorer_of
 
 _LABELS_SHOWN = 20
@@ -40,7 +41,7 @@ class _Readers(NamedTuple):
     records: RecordReader
     outcomes: OutcomeReader
     subjects: SubjectReader
-    ids: SubjectReader
+    ids: IdReader
     subgroups: SubgroupReader
 
 
@@ -50,7 +51,7 @@ class _Labelled(NamedTuple):
     truth: Floats
     hashes: NDArray[np.uint64]
     subjects: Floats
-    ids: Floats
+    ids: NDArray[np.object_]
     subgroups: NDArray[np.object_]
 
 
@@ -62,8 +63,11 @@ class Evaluation(NamedTuple):
     subgroups: dict[str, Subgroup] | None = None
 
 
-def evaluate_file(job: Job, by: str | None = None) -> Evaluation:
-    """Training rows are not scored. If there is no other, the scores are training's own."""
+def evaluate_file(job: Job, by: str | None = None, *, returning: bool = False) -> Evaluation:
+    """Training rows are not scored, nor their subjects' other rows unless `returning`.
+
+    If all are training rows, the scores are training's own.
+    """
     model = job.model
     dataset = model.fitted.dataset
     predictions, labelled, tally = _labelled_predictions(job, by)
@@ -76,26 +80,43 @@ def evaluate_file(job: Job, by: str | None = None) -> Evaluation:
         labelled.hashes, dataset.values, dataset.outcomes, dataset.target.classes
     )
     tally.in_training = int((~is_new).sum())
-    known_ids = cell_keys(dataset.ids or (), Notation())
-    tally.returning = int(np.isin(labelled.ids[is_new], known_ids).sum())
     if not is_new.any():
-        if by is not None:
-            raise TableError("Every row is a training record, so --by has none to score.")
-        holdout = model.fitted.validation.holdout
-        if holdout is None or job.options.coverage not in (None, holdout.coverage.target):
-            raise TableError(
-                "Every row is a training record, and the model has no hold-out scores for this "
-                "coverage. Give it new rows."
-            )
-        return Evaluation(holdout, tally)
+        return Evaluation(_training_scores(job, by), tally)
+
+    known_ids = dataset.ids or ()
+    ids = cell_keys(as_stored(labelled.ids.tolist(), known_ids), Notation())
+    if not returning:
+        is_returning = is_new & np.isin(ids, cell_keys(known_ids, Notation()))
+        tally.returning = int(is_returning.sum())
+        is_new &= ~is_returning
+    if not is_new.any():
+        raise TableError(
+            "Every row has the id of a training record, and a known subject is easier than a new "
+            "one. Give it new subjects. To score these, as when ids start again in each file, pass "
+            "--returning."
+        )
+    subjects = group_numbers(labelled.subjects[is_new])
+    groups = cast(Ints, joined_groups(subjects, group_numbers(ids[is_new])))
     scorer = scorer_of(model.fitted, job.options.coverage)
-    scored = take(predictions, is_new), truth[is_new], group_numbers(labelled.subjects[is_new])
+    scored = take(predictions, is_new), truth[is_new], groups
     if by is None:
         return Evaluation(scorer.score(*scored), tally)
     names = common_spellings(labelled.subgroups[is_new].tolist())
     if len(set(names)) > _MOST_SUBGROUPS:
         raise TableError(f"--by has more than the limit of {_MOST_SUBGROUPS} values. Group them.")
     return Evaluation(scorer.score(*scored), tally, score_subgroups(scorer, *scored, names))
+
+
+def _training_scores(job: Job, by: str | None) -> Scores:
+    if by is not None:
+        raise TableError("Every row is a training record, so --by has none to score.")
+    holdout = job.model.fitted.validation.holdout
+    if holdout is None or job.options.coverage not in (None, holdout.coverage.target):
+        raise TableError(
+            "Every row is a training record, and the model has no hold-out scores for this "
+            "coverage. Give it new rows."
+        )
+    return holdout
 
 
 def evaluation_document(model: Model, evaluation: Evaluation) -> dict[str, Any]:
@@ -134,8 +155,8 @@ def _labelled_predictions(job: Job, by: str | None) -> tuple[Predictions, _Label
         readers = _Readers(
             records=reader,
             outcomes=OutcomeReader(table, model.target, model.schema.missing_tokens),
-            subjects=SubjectReader(table, model.provenance.grouped_by),
-            ids=SubjectReader(table, model.provenance.id_column),
+            subjects=SubjectReader(table, subject_column(table, model.provenance)),
+            ids=IdReader(table, model.provenance.id_column),
             subgroups=SubgroupReader(table, by),
         )
         tally = Tally(table.notes)
@@ -172,7 +193,7 @@ def _evaluate_chunk(
         truth=truth,
         hashes=record_hashes(records.values, truth),
         subjects=readers.subjects.read(chunk),
-        ids=readers.ids.read(chunk),
+        ids=np.array(readers.ids.read(chunk), object),
         subgroups=readers.subgroups.read(chunk),
     )
     return model.answer(records, options), labelled

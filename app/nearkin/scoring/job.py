@@ -42,7 +42,7 @@ class Tally:
     refused: int = 0
     without_target: int = 0
     in_training: int = 0  # Rows that the model was trained on.
-    returning: int = 0  # Other rows, which have the id of one.
+    returning: int = 0  # Other rows of their subjects, which were not scored.
     first_refusal: str = ""
     warnings: Counter[RecordWarning] = field(default_factory=Counter)
 

@@ -16,7 +16,6 @@ from nearkin.schema.feature import Feature, Target
 from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import Notation, Separators
 from nearkin.schema.records import Records, Schema
-from nearkin.tables.infer.subjects import cell_keys
 from nearkin.tables.layout.asides import TOTALS, is_caption
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import looks_like_data
@@ -131,20 +130,6 @@ class OutcomeReader:
             if problem.loc:
                 raise TableError(f"Column '{problem.loc[0]}': {problem.msg}")
         return records.values[:, 0]
-
-
-class SubjectReader:
-    """Reads which rows are of one subject, from the column that training grouped by."""
-
-    def __init__(self, table: Table, name: str | None) -> None:
-        self._position = None if name is None else NameIndex(table.names).find(name)
-        self._notation = Notation(table.missing_tokens)
-
-    def read(self, chunk: Chunk) -> Floats:
-        """A key by row, which is NaN if the table does not tell."""
-        if self._position is None:
-            return np.full(len(chunk), np.nan)
-        return cell_keys(chunk.columns[self._position], self._notation)
 
 
 class SubgroupReader:

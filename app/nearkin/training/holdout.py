@@ -45,7 +45,7 @@ def train_with_holdout(
     if not is_new.any():
         raise TrainingError("Every subject in --holdout also has rows outside it, so none is new.")
 
-    config = replace(config, positive=positive_label(dataset, config.positive))
+    config = replace(config, positive=positive_label(dataset, config))
     try:
         first = Model(train(rest, config, workers, progress), "", "")
     except TrainingError as error:

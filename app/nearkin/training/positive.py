@@ -6,14 +6,17 @@ from nearkin.errors import TrainingError, did_you_mean, shorten
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset
 from nearkin.schema.notation import Notation
+from nearkin.training.config import TrainingConfig
 
 _POSITIVE_WORDS = ("positive", "pos", "yes", "true")
 _OF_TWO_ONLY = ("1", "y")  # Among more classes these are just a code or a letter.
+_CLEARLY_RARER = 0.4  # Of the rows.
 _LABELS_SHOWN = 20
 
 
-def positive_label(dataset: Dataset, asked: str | None) -> str | None:
+def positive_label(dataset: Dataset, config: TrainingConfig) -> str | None:
     """The one asked for, else one that is named so, else the rarer of two, else none."""
+    asked = config.positive
     labels = dataset.target.labels
     if labels is None:
         if asked is not None:
@@ -36,4 +39,10 @@ def positive_label(dataset: Dataset, asked: str | None) -> str | None:
     if len(labels) != 2:
         return None
     first, second = np.bincount(dataset.outcomes.astype(int), minlength=2)
+    if config.wants_threshold and min(first, second) > _CLEARLY_RARER * len(dataset):
+        one, other = map(shorten, labels)
+        raise TrainingError(
+            "The classes are about equally common, so say which one the threshold is to find: "
+            f"--positive '{one}' or --positive '{other}'."
+        )
     return labels[0] if first < second else labels[1]

@@ -13,6 +13,7 @@ _TAILS = 2.0  # A value may pass the extreme seen by this many times its distanc
 _NEAR_ZERO = 0.1  # Of the median. Values that come this near to zero may reach it.
 _FEW_STRAYS = 0.15  # In a record. Up to here, limits need no stretching.
 _STRETCH_PER_DOUBLING = 0.4
+_SURELY_SEEN = 10  # Of so many expected values, none turns up once in 22,000 tables.
 _DIGITS = 4  # Limits are rounded outwards, so that the range in a message is the one applied.
 
 
@@ -57,6 +58,8 @@ def _lowest_plausible(values: Floats, stretch: float) -> float:
     low = float(values.min())
     median = float(np.median(values))
     high = float(values.max())
+    if _is_lower_code(int((values == low).sum()), int((values == high).sum()), len(values)):
+        return low
     doubt = stretch * (1 + 10 / len(values))  # Few rows show little of the tails.
     tail = max(median - low, (high - low) / 4)
     floor = low - _TAILS * doubt * tail
@@ -70,6 +73,15 @@ def _lowest_plausible(values: Floats, stretch: float) -> float:
         return max(floor, 0.0)  # No value was negative, so a negative one has the wrong sign.
     # Towards zero, sizes shrink by ratios. This catches a unit that is 10 or 100 times larger.
     return max(floor, low * math.pow(min(low / median, 0.5), doubt))
+
+
+def _is_lower_code(at_low: int, at_high: int, rows: int) -> bool:
+    """Whether there are just two codes, such as 0 and 1, so that a third means another coding.
+
+    They could be counts, but then by Poisson's law some would lie a step beyond.
+    """
+    expected_beyond = at_low**2 / (2 * at_high)
+    return at_low + at_high == rows and min(at_low, at_high, expected_beyond) >= _SURELY_SEEN
 
 
 def _rounded_down(value: float) -> float:

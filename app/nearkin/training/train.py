@@ -64,7 +64,7 @@ def train(
     usual_coverage = BUNDLED_COVERAGE if dataset.provenance.public else DEFAULT_COVERAGE
     scorer = Scorer(
         labels=dataset.target.labels,
-        positive=positive_label(dataset, config.positive),
+        positive=positive_label(dataset, config),
         training_outcomes=rows.outcomes,
         coverage=config.coverage or usual_coverage,
     )

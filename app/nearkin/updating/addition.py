@@ -18,7 +18,7 @@ from nearkin.tables.infer.subjects import group_numbers
 from nearkin.training.copies import joined_groups
 from nearkin.updating.categories import extended, with_codes_of, with_unseen_pooled
 from nearkin.updating.new_rows import NewRows
-from nearkin.updating.repeats import find_repeats, ids_for_unnamed
+from nearkin.updating.repeats import find_repeats, ids_for_unnamed, refuse_renamed
 from nearkin.updating.returning import with_returning_joined
 
 
@@ -31,7 +31,9 @@ class Addition(NamedTuple):
     notes: list[str]
 
 
-def add_rows(dataset: Dataset, new: NewRows, erased_ids: Collection[str]) -> Addition:
+def add_rows(
+    dataset: Dataset, new: NewRows, erased_ids: Collection[str], *, force: bool
+) -> Addition:
     """Rows of `erased_ids` stay out, or a fresh export would bring an erased patient back."""
     comparable = with_unseen_pooled(dataset.schema, new.values)
     named = ids_for_unnamed(dataset, comparable, new.outcomes, new.ids)
@@ -40,6 +42,9 @@ def add_rows(dataset: Dataset, new: NewRows, erased_ids: Collection[str]) -> Add
     is_erased = np.array([bool(each) and spelling_key(each) in erased for each in new.ids])
     is_repeat = find_repeats(dataset, comparable, new.outcomes, new.ids) & ~is_erased
     is_added = ~is_repeat & ~is_erased
+    if not force:
+        has_new_id = is_added & np.array(list(map(bool, new.ids)))
+        refuse_renamed(dataset, comparable[has_new_id], new.outcomes[has_new_id])
     notes = list(new.notes)
     if is_repeat.any():
         notes.append(f"Skipped {counted(int(is_repeat.sum()), 'row')} that the model already has.")

@@ -1,6 +1,7 @@
 """Reading labelled rows as a model reads them, to add them to it."""
 
 from collections import defaultdict
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,18 +12,19 @@ from nearkin.errors import TableError, counted, describe, listing
 from nearkin.model.fitted import Fitted
 from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import cell_text
-from nearkin.schema.dataset import Dataset
+from nearkin.schema.dataset import Dataset, Provenance
 from nearkin.schema.frames import DataFrame
+from nearkin.schema.ids import as_stored
 from nearkin.schema.names import NameIndex
 from nearkin.schema.ranges import RangeValidator
 from nearkin.schema.records import Records
-from nearkin.tables.infer.left_out import IDENTIFIER
 from nearkin.tables.infer.subjects import names_a_subject
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
 from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import ReadOptions, open_table
-from nearkin.tables.records import OutcomeReader, SubjectReader, record_reader
+from nearkin.tables.records import OutcomeReader, record_reader
+from nearkin.tables.subjects import IdReader, SubjectReader, subject_column
 
 _NOTHING_ADDED = "Nothing was changed."
 
@@ -63,7 +65,7 @@ def read_new_rows(
     return NewRows(
         values=values,
         outcomes=outcomes,
-        ids=reader.ids,
+        ids=as_stored(reader.ids, dataset.ids or ()),
         subjects=subjects,
         new_categories=reader.new_categories,
         id_column=reader.id_column,
@@ -76,8 +78,9 @@ class _Reader:
     def __init__(self, table: Table, fitted: Fitted, id_column: str | None, extrapolate: bool):
         dataset = fitted.dataset
         self.records = record_reader(table, fitted)
+        _require_grouping_column(table, dataset.provenance)
         self.id_column = id_column
-        self.subject_column = _subject_column(table, dataset)
+        self.subject_column = subject_column(table, dataset.provenance)
         self.ids: list[str] = []
         self.new_categories: dict[int, list[str]] = defaultdict(list)
         self.without_target = 0
@@ -85,6 +88,7 @@ class _Reader:
         self._labels = dataset.target.labels
         self._outcomes = OutcomeReader(table, dataset.target, dataset.schema.missing_tokens)
         self._subjects = SubjectReader(table, self.subject_column)
+        self._ids = IdReader(table, id_column)
         self._validator = RangeValidator(dataset.schema, fitted.ranges)
         self._extrapolate = extrapolate
 
@@ -105,7 +109,7 @@ class _Reader:
         records = self.records.read(chunk)
         self._check(chunk, records, set(rows.tolist()))
         self._note_new_categories(chunk, records.values, rows.tolist())
-        self.ids += self._ids(chunk, rows.tolist())
+        self.ids += compress(self._ids.read(chunk), ~np.isnan(outcomes))
         return records.values[rows], outcomes[rows], self._subjects.read(chunk)[rows]
 
     def _check(self, chunk: Chunk, records: Records, rows: set[int]) -> None:
@@ -127,14 +131,6 @@ class _Reader:
                 cell = chunk.columns[position][rows[place]]
                 name = notation.labels.get(cell) or cell_text(cell)
                 self.new_categories[at].append(" ".join(name.split()))
-
-    def _ids(self, chunk: Chunk, rows: list[int]) -> list[str]:
-        if self.id_column is None:
-            return [""] * len(rows)
-        position = self._table.names.index(self.id_column)
-        is_missing = self._table.notation(position).is_missing
-        texts = (cell_text(chunk.columns[position][row]).strip() for row in rows)
-        return ["" if is_missing(text) else text for text in texts]
 
     def _refusal(self, chunk: Chunk, row: int, reason: str) -> TableError:
         place = f"{self._table.unit.capitalize()} {chunk.lines[row]}"
@@ -163,17 +159,10 @@ def _id_column(table: Table, dataset: Dataset, given: str | None) -> str | None:
     return None
 
 
-def _subject_column(table: Table, dataset: Dataset) -> str | None:
-    """The one that training grouped by, or would have if a subject had had two rows."""
-    provenance = dataset.provenance
-    index = NameIndex(table.names)
-    if name := provenance.grouped_by:
-        if index.find(name) is None and name != provenance.id_column:
-            raise TableError(
-                f"The table has no column '{name}', which keeps a subject's rows together in "
-                "validation. Add it."
-            )
-        return name
-    identifiers = (name for name, why in provenance.left_out.items() if why == IDENTIFIER)
-    present = [name for name in identifiers if index.find(name) is not None]
-    return max(present, key=names_a_subject, default=None)
+def _require_grouping_column(table: Table, provenance: Provenance) -> None:
+    name = provenance.grouped_by
+    if name and name != provenance.id_column and NameIndex(table.names).find(name) is None:
+        raise TableError(
+            f"The table has no column '{name}', which keeps a subject's rows together in "
+            "validation. Add it."
+        )

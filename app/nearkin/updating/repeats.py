@@ -6,12 +6,14 @@ from collections import defaultdict
 import numpy as np
 
 from nearkin.arrays import Flags, Floats
+from nearkin.errors import TableError
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
 from nearkin.training.copies import record_hashes, training_records
 from nearkin.training.rows import Hashes, mix
 
 _UNNAMED = re.compile(r"row \d+\**")
+_FEWEST_RENAMED = 10
 
 
 def find_repeats(dataset: Dataset, values: Floats, outcomes: Floats, ids: list[str]) -> Flags:
@@ -48,6 +50,20 @@ def ids_for_unnamed(
         if equal := waiting[int(new[at])]:
             found[equal.pop(0)] = ids[rows[at]]
     return found
+
+
+def refuse_renamed(dataset: Dataset, values: Floats, outcomes: Floats) -> None:
+    """For rows that would be added. Under a second id, a patient would outlive their erasure."""
+    if len(values) < _FEWEST_RENAMED:
+        return
+    new = record_hashes(values, outcomes)
+    classes = dataset.target.classes
+    equal = int(training_records(new, dataset.values, dataset.outcomes, classes).sum())
+    if equal >= max(_FEWEST_RENAMED, min(len(new), len(dataset)) / 2):
+        raise TableError(
+            f"{equal:,} rows equal records of the model, but have other ids. Give them the ids "
+            "that they had, or pass --force if they are other subjects. Nothing was changed."
+        )
 
 
 def _anonymous_repeats(dataset: Dataset, new: Hashes, known: Hashes) -> Flags:

@@ -62,7 +62,7 @@ def update_model(
                 id_column=update.id_column,
                 extrapolate=update.extrapolate,
             )
-            dataset, added, named, notes = add_rows(dataset, new, update.forget)
+            dataset, added, named, notes = add_rows(dataset, new, update.forget, force=update.force)
             notes.append(f"Added {counted(added, 'row')}.")
         is_erased = _rows_of_any(dataset, update.forget)
         if update.forget:

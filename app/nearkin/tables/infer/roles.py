@@ -38,8 +38,13 @@ class Roles:
         if self.task not in (None, *get_args(Task)):
             raise SettingsError("task must be classification or regression.")
         for order in self.ordered.values():
-            if not all(order) or not 2 <= len(order) == len(set(map(spelling_key, order))):
+            if not all(order) or not 2 <= len(order) == len(set(order)):
                 raise SettingsError(ORDER_ADVICE)
+            if len(set(map(spelling_key, order))) < len(order):
+                raise SettingsError(
+                    "Case and spacing do not tell categories apart, so --ordered has one twice. "
+                    "Rename them in the table, as in 0, 1 and 2 for aa, Aa and AA."
+                )
         if not all(low < high for low, high in self.ranges.values()):
             raise SettingsError(RANGE_ADVICE)
 

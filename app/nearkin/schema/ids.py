@@ -1,0 +1,29 @@
+"""Knowing a stored id again in a later file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
+
+
+def as_stored(ids: Sequence[str], stored: Iterable[str]) -> list[str]:
+    """Spreadsheets and data frames turn `000547` into `547` or `547.0`, and it is the same id.
+
+    Where either side has a number in two spellings, they are different ids, and stay as they are.
+    """
+    known = _spellings(stored)
+    respelt = {
+        given.pop(): known[number].pop()
+        for number, given in _spellings(ids).items()
+        if len(given) == len(known[number]) == 1
+    }
+    return [respelt.get(each, each) for each in ids]
+
+
+def _spellings(ids: Iterable[str]) -> defaultdict[str, set[str]]:
+    by_number = defaultdict(set)
+    for each in ids:
+        if found := _WHOLE_NUMBER.fullmatch(each):
+            by_number[found[1]].add(each)
+    return by_number
