@@ -99,7 +99,8 @@ def describe(problems: Iterable[Problem]) -> str:
     parts = []
     for problem in problems:
         place = ".".join(map(str, problem.loc))
-        parts.append(f"{place}: {problem.msg}" if problem.loc else problem.msg)
+        is_said = not place or problem.msg.startswith(f"{place} ")
+        parts.append(problem.msg if is_said else f"{place}: {problem.msg}")
     return "; ".join(parts)
 
 

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import nearkin
+from nearkin.evaluation.bins import PredictionCounts
+from nearkin.evaluation.drift import DriftReference
+from nearkin.evaluation.scores import Predictions
 from support import ROOT, mixed_table, run_cli
 
 
@@ -75,6 +78,23 @@ def test_many_visits_of_a_few_patients_count_as_those_patients():
     assert not any(model.drift(visits(seed))["drifted"] for seed in range(1, 21))
     new = visits(1)
     assert named(model.drift(new.assign(pulse=new["pulse"] + 0.5))) == {"pulse": "higher"}
+
+
+def test_patients_with_unequal_numbers_of_visits_raise_few_false_alarms():
+    def visits(random, patients):
+        patient = np.arange(patients).repeat(random.geometric(1 / 6, patients))
+        return random.normal(size=(patients, 5))[patient], patient
+
+    def alarm(seed):
+        random = np.random.default_rng(seed)
+        old, patient = visits(random, 200)
+        new, _ = visits(random, 100)
+        reference = DriftReference(old, np.zeros(5, int), patient, 2, PredictionCounts([], []))
+        nothing = Predictions(np.zeros((0, 2)), np.zeros(0, int), np.zeros((0, 2), bool))
+        counts = reference.bins.tally(new, nothing)
+        return reference.compare(counts, list("abcde"), "", "").drifted
+
+    assert sum(map(alarm, range(300))) <= 0.02 * 300
 
 
 def test_the_command_names_the_feature(trained, tmp_path):

@@ -146,6 +146,9 @@ class DriftReference:
         # A cut with no row on one side takes the column's worst.
         ratios = np.where(between_rows > 0, between_groups / np.maximum(between_rows, 1e-9), 0)
         effects = np.where(between_rows > 0, ratios, ratios.max())
+        # A cut in a tail rests on a few subjects, whose rows may be few by chance.
+        of_column = between_groups[1:].sum() / max(between_rows[1:].sum(), 1e-9)
+        effects[1:] = np.maximum(effects[1:], of_column)
         return _Column(cuts, has_order, True, np.maximum(effects, 1))
 
 
