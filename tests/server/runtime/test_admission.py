@@ -1,3 +1,4 @@
+import gzip
 import json
 import resource
 import time
@@ -93,29 +94,43 @@ def test_the_neighbour_limit(small, benign):
 
 
 def test_large_work_is_turned_away_while_too_much_waits_and_single_records_are_not(small, benign):
-    with begin_upload(
-        small.url, "/predict/batch", MEGABYTE, b"[]".ljust(MEGABYTE - 1000)
-    ) as waiting:
+    body = json.dumps(benign).encode()
+    unsent = 1000
+    start = b"[]".ljust(MEGABYTE - unsent)
+    with begin_upload(small.url, "/predict/batch", MEGABYTE, start) as waiting:
+
+        def keep_waiting():
+            """Or it would give way as stalled."""
+            nonlocal unsent
+            waiting.sendall(b" ")
+            unsent -= 1
 
         def is_busy():
-            waiting.sendall(b" ")  # Or it would give way as stalled.
+            keep_waiting()
             # A mere offer takes no room, so it cannot crowd out the upload that is being read.
             with offer_upload(small.url, "/predict/batch", 2000) as offer:
-                replies.append(offer.recv(100))
-            return replies[-1].startswith(b"HTTP/1.1 503")
+                return offer.recv(100).startswith(b"HTTP/1.1 503")
 
-        replies = []
+        def post_packed(content):
+            keep_waiting()
+            packed = gzip.compress(content)
+            return small.client.post(
+                "/predict", content=packed, headers={"Content-Encoding": "gzip"}
+            )
+
         wait_until(is_busy)
+        keep_waiting()
         busy = small.client.post("/predict/batch", json=[benign])
         assert (busy.status_code, busy.headers["retry-after"]) == (503, "1")
         assert busy.json()["detail"][0]["type"] == "service_unavailable"
         assert small.client.get("/health").status_code == 200
-        body = json.dumps(benign).encode()
+        assert post_packed(body).status_code == 200
+        assert post_packed(body.ljust(10_000)).status_code == 503
         with begin_upload(small.url, "/predict", len(body), body[:10]) as in_pieces:
             assert small.client.post("/predict", json=benign).status_code == 200
             in_pieces.sendall(body[10:])
             assert read_reply(in_pieces)[0] == 200
-        waiting.sendall(b" " * (1000 - len(replies)))
+        waiting.sendall(b" " * unsent)
         assert read_reply(waiting)[0] == 200
     assert small.client.post("/predict/batch", json=[benign]).status_code == 200
 

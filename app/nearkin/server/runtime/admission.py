@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
+from nearkin.errors import LimitError
 from nearkin.server.errors import Refused
 from nearkin.server.observer import HEADERS
 from nearkin.server.runtime.content_coding import check_coding, check_size, unpack
@@ -49,23 +50,31 @@ class AdmissionControl:
         coding = request.scope[HEADERS].get(b"content-encoding", b"").lower()
         if coding:
             check_coding(coding)
-            if_small = None
         part, more = await _receive(request) if if_small else (b"", True)
-        if if_small and not more and len(part) <= self._small_body:
-            return await if_small(part)
+        if if_small and not more and (small := self._small(part, coding)) is not None:
+            return await if_small(small)
 
         # One record sent in pieces is not large work, and must not be turned away.
         free_bytes = self._small_body if if_small else -1
         upload = _Upload(asyncio.timeout(self._settings.upload_seconds))
         try:
             body = await self._read(request, upload, part, more, free_bytes)
-            if if_small and len(body) <= free_bytes:
-                return await if_small(body)
+            if if_small and (small := self._small(body, coding)) is not None:
+                return await if_small(small)
             self._charge(upload, max(len(body), _LEAST_CHARGE))
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._threads, self._work_on, work, body, coding)
         finally:
             self._charged.discard(upload)
+
+    def _small(self, body: bytes, coding: bytes) -> bytes | None:
+        """The body unpacked, unless it is large in either form."""
+        if len(body) > self._small_body:
+            return None
+        try:
+            return unpack(body, coding, self._small_body) if coding else body
+        except LimitError:
+            return None
 
     async def _read(
         self, request: Request, upload: _Upload, part: bytes, more: bool, free_bytes: int
