@@ -45,7 +45,8 @@ def show_operating_points(out: Terminal, scores: Scores) -> None:
 def show_subgroups(out: Terminal, column: str, subgroups: "dict[str, Subgroup]") -> None:
     by_name = {name: main_scores(each.scores) for name, each in subgroups.items()}
     headings = next(iter(by_name.values()))
-    out.table((column, *headings), [(name, *cells.values()) for name, cells in by_name.items()])
+    rows = [(name, *cells.values()) for name, cells in by_name.items()]
+    out.table((column, *headings), rows)
     for name, each in subgroups.items():
         if each.falls_short:
             out.line(f"'{name}' falls clearly short in {', '.join(each.falls_short)}.")

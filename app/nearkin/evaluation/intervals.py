@@ -19,7 +19,8 @@ def wilson_interval(share: float, trials: float) -> list[float]:
     """The score interval for a proportion (Wilson, 1927)."""
     padding = _Z_95**2 / trials
     middle = (share + padding / 2) / (1 + padding)
-    half = math.sqrt(padding * share * (1 - share) + padding**2 / 4) / (1 + padding)
+    variance = padding * share * (1 - share) + padding**2 / 4
+    half = math.sqrt(variance) / (1 + padding)
     return [middle - half if share > 0 else 0.0, middle + half if share < 1 else 1.0]
 
 

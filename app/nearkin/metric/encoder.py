@@ -53,7 +53,8 @@ class Encoder:
         imputed = self.imputer.impute(np.where(gaps, np.nan, values))
         points, logits = self._transform(imputed.values, imputed)
         coded = self._coded_features
-        points[:, points.shape[1] - len(coded) :][gaps[:, coded]] = NO_CODE
+        codes = points[:, points.shape[1] - len(coded) :]
+        codes[gaps[:, coded]] = NO_CODE
         return Encoded(points, logits, imputed.lost_variance / self.imputer.total_variance)
 
     def gaps(self, values: Floats) -> Flags:
@@ -154,7 +155,8 @@ def with_indicators(values: Floats, features: Ints, *, accidental: bool | Flags 
     if not len(features):
         return values
     is_accident = np.broadcast_to(accidental, values.shape)[:, features]
-    indicators = np.where(np.isnan(values[:, features]), np.where(is_accident, np.nan, 1.0), 0.0)
+    of_gap = np.where(is_accident, np.nan, 1.0)
+    indicators = np.where(np.isnan(values[:, features]), of_gap, 0.0)
     return np.hstack([values, indicators])
 
 

@@ -47,9 +47,8 @@ class Imputer:
 
     def impute(self, values: Floats) -> Imputed:
         """NaN marks a gap."""
-        imputed = Imputed(
-            values.copy(), np.zeros((len(values), self.slopes.shape[1])), np.zeros(len(values))
-        )
+        shifts = np.zeros((len(values), self.slopes.shape[1]))
+        imputed = Imputed(values.copy(), shifts, lost_variance=np.zeros(len(values)))
         model = self.starts, self.columns, self.loadings, self.slopes, self.directions
         _impute(
             imputed.values, imputed.shifts, imputed.lost_variance, self.fill, self.curvature, *model

@@ -87,7 +87,8 @@ def thinned(scores: Floats, size: int) -> Floats:
     if not size:
         return np.empty(0)
     ranks = np.arange(1, size + 1) * (len(scores) + 1) / (size + 1)
-    expected: Floats = np.interp(ranks, np.arange(1, len(scores) + 1), np.sort(scores))
+    own_ranks = np.arange(1, len(scores) + 1)
+    expected: Floats = np.interp(ranks, own_ranks, np.sort(scores))
     return expected - _ROUNDING
 
 

@@ -37,7 +37,8 @@ class NeighbourLister:
         listed = list(map(Neighbour, ids, distances, labels, shares, features, adjusted))
 
         last = distances[k - 1]
-        tied = int(found.last_tie[query, -1]) if last == distances[-1] else distances.count(last)
+        may_go_on = last == distances[-1]  # Past the end of the list.
+        tied = int(found.last_tie[query, -1]) if may_go_on else distances.count(last)
         tied_and_listed = k - distances.index(last)
         reply = self.nobody(account, query, warnings)
         reply.neighbors = listed

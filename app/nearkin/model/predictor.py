@@ -37,8 +37,10 @@ class Estimates(NamedTuple):
     def fit(self, truth: Floats) -> tuple[Floats, Floats]:
         """The conformity of the true class, or minus the error. And the scatter, or else 0."""
         if self.is_regression:
-            return -np.abs(self.votes[:, 0] - truth), self.scatter[:, 0]
-        return self.conformity[np.arange(len(truth)), truth.astype(int)], np.zeros(len(truth))
+            errors = np.abs(self.votes[:, 0] - truth)
+            return -errors, self.scatter[:, 0]
+        of_truth = self.conformity[np.arange(len(truth)), truth.astype(int)]
+        return of_truth, np.zeros(len(truth))
 
 
 class Account(NamedTuple):

@@ -43,11 +43,13 @@ def _design(players: int) -> tuple[Flags, Floats]:
     sides[:-1, :-1] = weighted
     sides[-1, -1] = 1
     coalitions = np.vstack([np.zeros(players, bool), inner, np.ones(players, bool)])
-    return coalitions.astype(bool), np.linalg.solve(system, sides)[:-1].astype(np.float64)
+    solution = np.linalg.solve(system, sides).astype(np.float64)
+    return coalitions.astype(bool), solution[:-1]
 
 
 def _every_coalition(players: int) -> tuple[Flags, Floats]:
-    coalitions = (np.arange(1, 2**players - 1)[:, None] >> np.arange(players)) % 2 == 1
+    masks = np.arange(1, 2**players - 1)  # Neither nobody nor everybody.
+    coalitions = (masks[:, None] >> np.arange(players)) % 2 == 1
     sizes = coalitions.sum(axis=1)
     of_size = np.array([comb(players, size) for size in sizes])
     return coalitions, _size_weights(players, sizes) / of_size
@@ -61,7 +63,8 @@ def _sample(players: int) -> tuple[Flags, Floats]:
     # Evenly along the sizes' cumulative weight, which is steadier than drawing them.
     places = (np.arange(count) + 0.5) / count * weights.sum()
     drawn = sizes[np.cumsum(weights).searchsorted(places)]
-    ranks = np.random.default_rng(0).permuted(np.tile(np.arange(players), (count, 1)), axis=1)
+    in_order = np.tile(np.arange(players), (count, 1))
+    ranks = np.random.default_rng(0).permuted(in_order, axis=1)
     half = np.vstack([np.eye(players, dtype=bool), ranks < drawn[:, None]])
     of_single = _size_weights(players, np.ones(players, int)) / players
     of_half = np.concatenate([of_single, np.full(count, weights.sum() / count / 2)])

@@ -55,7 +55,8 @@ def _error_against_k(cv: CrossValidation, chosen_k: int) -> Figure:
         "marker": {"color": ORANGE, "size": 13, "symbol": "diamond"},
         "hovertemplate": template,
     }
-    ticks = [k for k in _ROUND_KS if ks[0] <= k <= ks[-1]] if len(ks) > 5 else ks
+    round_ks = [k for k in _ROUND_KS if ks[0] <= k <= ks[-1]]
+    ticks = round_ks if len(ks) > 5 else ks
     return figure(
         [lower_edge, upper_edge, curve, chosen],
         xaxis=axis("Neighbours, k", type="log", tickvals=ticks),

@@ -79,7 +79,8 @@ def _variable(name: str, values: Floats, categories: tuple[str, ...]) -> Variabl
 def _pearson(x: Floats, y: Floats) -> float:
     x = x - x.mean()
     y = y - y.mean()
-    return float((x * y).sum() / np.sqrt((x * x).sum() * (y * y).sum()))
+    spread = np.sqrt((x * x).sum() * (y * y).sum())
+    return float((x * y).sum() / spread)
 
 
 def _correlation_ratio(codes: Ints, numbers: Floats) -> float:

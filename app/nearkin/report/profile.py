@@ -83,7 +83,8 @@ def number_bins(values: Floats) -> Bins:
 
     first = math.floor(low / step + _NUDGE)
     last = math.floor(high / step + _NUDGE)
-    of_row = _positions(np.floor(np.clip(values, low, high) / step + _NUDGE) - float(first))
+    in_steps = np.floor(np.clip(values, low, high) / step + _NUDGE)
+    of_row = _positions(in_steps - float(first))
     starts = [at * step for at in range(first, last + 1)]
     if are_whole and step == 1:
         return Bins([f"{start:.12g}" for start in starts], of_row, starts)

@@ -96,7 +96,8 @@ def _calibration(bins: list[CalibrationBin]) -> Figure:
         "marker": {"color": BLUE, "size": sizes},
         "hovertemplate": hover("Stated %{x:.0%}, observed %{y:.0%}, in %{customdata:,} rows"),
     }
-    top = min(1, 1.2 * max(0.01, *(max(each.predicted, each.observed) for each in bins)))
+    highest = [max(each.predicted, each.observed) for each in bins]
+    top = min(1, 1.2 * max(0.01, *highest))
     as_far_as_needed = _SHARE_AXIS | {"range": [-0.03 * top, 1.03 * top]}
     return figure(
         [trace],

@@ -48,10 +48,12 @@ def search_among(index: Index, rows: Ints, queries: Floats, k: int) -> Neighbour
     All are measured, and the nearest get an index of their own, whose search settles the ties.
     """
     point_of_row = np.empty(len(index.rows), np.int64)
-    point_of_row[index.rows] = np.arange(len(index.points)).repeat(np.diff(index.starts[:, 0]))
+    rows_by_point = np.diff(index.starts[:, 0])
+    point_of_row[index.rows] = np.arange(len(index.points)).repeat(rows_by_point)
     distances = np.empty(len(rows))
     _measure_points(index[:], queries[0], point_of_row[rows], distances)
-    rows = rows[distances <= np.partition(distances, k - 1)[k - 1] * (1 + 4 * TIE_TOLERANCE)]
+    kth_distance = np.partition(distances, k - 1)[k - 1]
+    rows = rows[distances <= kth_distance * (1 + 4 * TIE_TOLERANCE)]
     mismatch = np.sqrt(index.mismatch_costs) if index.squared else index.mismatch_costs
     part = build_index(
         index.points[point_of_row[rows]],
@@ -179,7 +181,8 @@ def _list_rows(
             if member == stop:
                 break
     for point in points[tie_start:tie_stop]:
-        found.last_tie[query, index.columns] += index.starts[point + 1, 0] - index.starts[point, 0]
+        members = index.starts[point + 1, 0] - index.starts[point, 0]
+        found.last_tie[query, index.columns] += members
         for entry in range(index.starts[point, 1], index.starts[point + 1, 1]):
             column = int(index.tallies[entry, 0])
             found.last_tie[query, column] += index.tallies[entry, 1]

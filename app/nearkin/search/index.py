@@ -144,7 +144,9 @@ def _leaves(points: Floats, centre: Floats, zoom: float) -> Singles:
     leaves = _aligned_nans(math.prod(shape)).reshape(shape)
     for start in range(0, len(points), _GROUP_POINTS):
         block = points[start : start + _GROUP_POINTS].copy()
-        block[:, : len(centre)] = (block[:, : len(centre)] - centre) * zoom
+        numbers = block[:, : len(centre)]
+        numbers -= centre
+        numbers *= zoom
         leaves[start // WIDTH :][:WIDTH] = _by_lane(block.astype(np.float32))
     return leaves
 

@@ -25,7 +25,8 @@ def rank_sort(work: Workspace, query: int, taken: Ints, points: Ints) -> None:
         total = work.sums[query, np.uint64(at)]
         rank = count_at_most(work, query, total) if len(points) <= _MOST_RANKED else at + 1
         taken[np.uint64(rank)] += 1  # Equal sums have one rank, and the places below it.
-        points[np.uint64(rank - taken[np.uint64(rank)])] = work.points[query, np.uint64(at)]
+        place = rank - taken[np.uint64(rank)]
+        points[np.uint64(place)] = work.points[query, np.uint64(at)]
 
 
 @helper

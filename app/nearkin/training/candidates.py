@@ -61,7 +61,8 @@ class Grid(NamedTuple):
         ]
         weightings = [each for each in WEIGHTINGS if each in (config.weightings or WEIGHTINGS)]
         steady_k = _steady_k(rows)
-        ks = sorted(set(config.ks or (*DEFAULT_KS, *(k for k in LARGE_KS if k <= steady_k))))
+        large_ks = [k for k in LARGE_KS if k <= steady_k]
+        ks = sorted(set(config.ks or (*DEFAULT_KS, *large_ks)))
         return cls(
             metrics=metrics,
             weightings=weightings,

@@ -100,7 +100,8 @@ def _vote_on(
     """A vote on other values than the index holds. Listed rows stand for all in the last tie."""
     is_tied = found.distances == found.distances[:, -1:]
     last_tie = found.last_tie.copy()
-    last_tie[:, 0] = values[found.rows].mean(axis=1, where=is_tied) * last_tie[:, 1]
+    mean_of_tied = values[found.rows].mean(axis=1, where=is_tied)
+    last_tie[:, 0] = mean_of_tied * last_tie[:, 1]
     return vote(found._replace(last_tie=last_tie), values, 0, ks, weighting)
 
 

@@ -76,7 +76,8 @@ def _as_unseen(values: Floats, training: Dataset) -> Floats:
     """A category of the held-out rows alone is new to the first model."""
     for at in np.flatnonzero(training.schema.levels):
         column = values[:, at]
-        column[~np.isnan(column) & ~np.isin(column, training.values[:, at])] = UNSEEN
+        is_known = np.isnan(column) | np.isin(column, training.values[:, at])
+        column[~is_known] = UNSEEN
     return values
 
 

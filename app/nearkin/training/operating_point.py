@@ -52,5 +52,6 @@ def _break_even(probabilities: Floats, is_positive: Floats, cost: float) -> floa
     fitted = LogisticRegression().fit(odds[:, None], is_positive)
     slope = max(float(fitted.coef_[0, 0]), 1e-9)
     intercept = float(fitted.intercept_[0] + (fitted.coef_[0, 0] - slope) * odds.mean())
-    stated = (expit((-math.log(cost) - intercept) / slope) - _NEAR_ZERO) / (1 - 2 * _NEAR_ZERO)
+    break_even_odds = (-math.log(cost) - intercept) / slope
+    stated = (expit(break_even_odds) - _NEAR_ZERO) / (1 - 2 * _NEAR_ZERO)
     return float(np.clip(stated, 0, 1))

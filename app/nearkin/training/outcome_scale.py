@@ -27,7 +27,8 @@ class OutcomeScale(NamedTuple):
         values = _without_outliers(cls(offset).of(outcomes))
         low, high = float(values.min()), float(values.max())
         varies = high - low > _ROUNDING * max(high, -low)
-        return cls(offset, low, high, float(values.mean()), float(varies and values.std()) or 1.0)
+        spread = float(values.std()) if varies else 0.0
+        return cls(offset, low, high, float(values.mean()), spread or 1.0)
 
     def of(self, outcomes: Floats) -> Floats:
         if self.log_offset is not None:

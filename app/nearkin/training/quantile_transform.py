@@ -35,7 +35,8 @@ def fit_quantile_transform(numbers: Floats) -> QuantileTransform:
 def _rank_segments(numbers: Floats) -> Floats:
     """Straight lines through the mid-ranks of evenly spaced quantiles."""
     ordered = np.sort(numbers, axis=0)
-    knots = ordered[np.linspace(0, len(ordered) - 1, _SEGMENTS + 1).round().astype(int)]
+    places = np.linspace(0, len(ordered) - 1, _SEGMENTS + 1)
+    knots = ordered[places.round().astype(int)]
     ranks = [(ordered < knot).sum(axis=0) + (ordered <= knot).sum(axis=0) for knot in knots]
     widths = np.diff(knots, axis=0)
     slopes = _ratio(np.diff(ranks, axis=0), widths)

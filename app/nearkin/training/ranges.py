@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearkin.arrays import Floats
+from nearkin.arrays import Flags, Floats
 from nearkin.schema.feature import Feature
 from nearkin.schema.ranges import Ranges
 
@@ -58,7 +58,7 @@ def _lowest_plausible(values: Floats, stretch: float) -> float:
     low = float(values.min())
     median = float(np.median(values))
     high = float(values.max())
-    if _is_lower_code(int((values == low).sum()), int((values == high).sum()), len(values)):
+    if _is_lower_code(values == low, values == high):
         return low
     doubt = stretch * (1 + 10 / len(values))  # Few rows show little of the tails.
     tail = max(median - low, (high - low) / 4)
@@ -75,13 +75,15 @@ def _lowest_plausible(values: Floats, stretch: float) -> float:
     return max(floor, low * math.pow(min(low / median, 0.5), doubt))
 
 
-def _is_lower_code(at_low: int, at_high: int, rows: int) -> bool:
+def _is_lower_code(is_low: Flags, is_high: Flags) -> bool:
     """Whether there are just two codes, such as 0 and 1, so that a third means another coding.
 
     They could be counts, but then by Poisson's law some would lie a step beyond.
     """
+    at_low = int(is_low.sum())
+    at_high = int(is_high.sum())
     expected_beyond = at_low**2 / (2 * at_high)
-    return at_low + at_high == rows and min(at_low, at_high, expected_beyond) >= _SURELY_SEEN
+    return at_low + at_high == len(is_low) and min(at_low, at_high, expected_beyond) >= _SURELY_SEEN
 
 
 def _rounded_down(value: float) -> float:

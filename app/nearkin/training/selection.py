@@ -116,5 +116,6 @@ def _best(grid: Grid, losses: Floats, squared_losses: Floats) -> GridPoint:
     noise = np.sqrt(squared_losses.flat[losses.argmin()]) + 1e-6 * losses.max()
     penalised = losses + penalty * noise
     penalised[~grid.may_win] = np.inf
-    metric, weighting, reliance, k = np.argwhere(penalised <= penalised.min() * (1 + 1e-9))[0]
+    is_best = penalised <= penalised.min() * (1 + 1e-9)
+    metric, weighting, reliance, k = np.argwhere(is_best)[0]
     return int(metric), int(weighting), int(reliance), int(k)

@@ -97,7 +97,8 @@ def _fit_discriminant(design: Any, labels: Ints, classes: int) -> tuple[Floats, 
     scatter = gram - first_means.T @ (first_means * sizes)
     covariance = (scatter + classes * np.eye(len(scatter))) / rows
     coefficients[:, related] = np.linalg.solve(covariance, first_means.T).T
-    intercepts = np.log(sizes[:, 0].clip(1 / rows)) - (coefficients * means).sum(axis=1) / 2
+    log_sizes = np.log(sizes[:, 0].clip(1 / rows))
+    intercepts = log_sizes - (coefficients * means).sum(axis=1) / 2
     # Only differences between classes mean anything.
     return coefficients - coefficients.mean(axis=0), intercepts - intercepts.mean()
 

@@ -24,7 +24,8 @@ def find_repeats(dataset: Dataset, values: Floats, outcomes: Floats, ids: list[s
     is_repeat = np.zeros(len(new), bool)
     if dataset.ids:
         by_id = mix(numbered(map(spelling_key, [*dataset.ids, *ids])).astype(np.uint64))
-        is_repeat = _matched(new + by_id[len(known) :], known + by_id[: len(known)])
+        of_known, of_new = np.split(by_id, [len(known)])
+        is_repeat = _matched(new + of_new, known + of_known)
     if not has_id.all():
         is_repeat[~has_id] = _anonymous_repeats(dataset, new[~has_id], known)
     return is_repeat

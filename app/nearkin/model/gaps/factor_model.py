@@ -102,5 +102,6 @@ def _with_factors(imputer: Imputer, standard: Floats) -> Imputer:
     loadings = principal_axes(standard / np.sqrt(len(standard)), _FACTORS)
     ridge = _LEAST_NOISE + loadings.shape[1] / len(standard)
     columns = imputer.columns.copy()
-    columns[:, NOISE] = np.maximum(1 - (loadings**2).sum(axis=1), 0) + ridge
+    communalities = (loadings**2).sum(axis=1)
+    columns[:, NOISE] = np.maximum(1 - communalities, 0) + ridge
     return replace(imputer, columns=columns, loadings=loadings)

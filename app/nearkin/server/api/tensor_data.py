@@ -72,7 +72,10 @@ def _scanned(tensor: InputTensor) -> NDArray[Any] | None:
     if text[-depth:] != b"]" * depth or text[0] != ord("["):
         return None
     comma = b", " if b", " in start else b","
-    separators = [comma] * (tensor.shape[-1] - 1) + [b"]%b[" % comma] if is_nested else [comma]
+    separators = [comma]
+    if is_nested:
+        between_rows = b"]%b[" % comma
+        separators = [comma] * (tensor.shape[-1] - 1) + [between_rows]
     rows = math.prod(tensor.shape) // len(separators)
     numbers = scan_numbers(text[depth:-depth], separators, gap=b"null", most_rows=rows)
     return None if numbers is None else numbers.ravel()

@@ -96,7 +96,8 @@ def _check_one_for_each(inputs: list[InputTensor], names: list[str]) -> None:
     if absent := known - {tensor.name for tensor in inputs}:
         raise invalid_request(f"There is no tensor for the feature '{min(absent)}'.")
     rows = inputs[0].shape[0]
-    if len(inputs) > len(names) or any(each.shape not in ([rows], [rows, 1]) for each in inputs):
+    are_columns = all(each.shape in ([rows], [rows, 1]) for each in inputs)
+    if len(inputs) > len(names) or not are_columns:
         raise invalid_request(
             "Send each feature once, all with the same shape: [rows] or [rows, 1]."
         )

@@ -21,7 +21,10 @@ def read_plain_csv(body: bytes, schema: Schema, max_rows: int) -> Floats | None:
     separators = [b","] * (len(names) - 1) + [line_end]
     lines = memoryview(body)[len(header) : stop]
     numbers = scan_numbers(lines, separators, gap=b"", most_rows=max_rows)
-    if numbers is None or np.isnan(numbers[np.isnan(numbers[:, 0])]).all(axis=1).any():
+    if numbers is None:
+        return None
+    starting_with_gaps = numbers[np.isnan(numbers[:, 0])]
+    if np.isnan(starting_with_gaps).all(axis=1).any():
         return None  # A row of gaps is a blank line to the reader.
     return schema.parse_matrix(numbers)
 

@@ -26,7 +26,8 @@ class Batch(NamedTuple):
 
 def joined(batches: Sequence[Batch]) -> Batch:
     rows = list(chain.from_iterable(batch.rows for batch in batches))
-    return Batch(rows, np.concatenate([np.empty(0, np.int64), *(each.lines for each in batches)]))
+    lines = [batch.lines for batch in batches]
+    return Batch(rows, np.concatenate([np.empty(0, np.int64), *lines]))
 
 
 class Dialect(NamedTuple):

@@ -29,7 +29,8 @@ def mixed_units(texts: Sequence[str]) -> list[str]:
     units = Counter(unit_key(amount.unit) for amount in amounts if amount.unit)
     are_amounts = len(amounts) > max(4, 0.9 * len(texts))
     # In codes such as 1a, 1b, 2a and 2b, the same few numbers come with every letter.
-    vary = len({amount.number for amount in amounts}) > max(4, len(amounts) / 2, 2 * len(units))
+    numbers = {amount.number for amount in amounts}
+    vary = len(numbers) > max(4, len(amounts) / 2, 2 * len(units))
     if not (are_amounts and vary and 1 < len(units) <= _MOST_UNITS):
         return []
     return sorted({amount.unit for amount in amounts if amount.unit})

@@ -78,7 +78,8 @@ def _may_name_subjects(column: ColumnScan | None) -> bool:
         return True
     if column.is_numeric:
         return are_whole(column.numbers[np.isfinite(column.numbers)])
-    return len(column.texts) > 10 or all(any(map(str.isdigit, text)) for text in column.texts)
+    are_numbered = all(any(map(str.isdigit, text)) for text in column.texts)
+    return len(column.texts) > 10 or are_numbered
 
 
 def _may_be_listed(column: ColumnScan) -> bool:
@@ -87,7 +88,8 @@ def _may_be_listed(column: ColumnScan) -> bool:
         return True
     numbers = column.numbers
     starts_like_an_id = not 1 < numbers[0] < 100
-    return starts_like_an_id and bool((numbers[1:] >= numbers[:-1]).all()) and are_whole(numbers)
+    never_falls = bool((numbers[1:] >= numbers[:-1]).all())
+    return starts_like_an_id and never_falls and are_whole(numbers)
 
 
 def _likeness(grouping: Grouping) -> tuple[bool, int]:

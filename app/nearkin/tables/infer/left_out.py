@@ -84,8 +84,9 @@ def is_unlabelled_id(numbers: Floats, others: Sequence[Floats]) -> bool:
     ranks = np.searchsorted(np.sort(numbers), numbers)
     for other in others:
         known = np.isfinite(other)
-        comparable = known.sum() >= 50 and np.ptp(other[known]) > 0 and np.ptp(ranks[known]) > 0
-        if comparable and abs(np.corrcoef(ranks[known], other[known])[0, 1]) > 0.3:
+        pair = np.array([ranks[known], other[known]])
+        comparable = known.sum() >= 50 and np.ptp(pair, axis=1).all()
+        if comparable and abs(np.corrcoef(pair)[0, 1]) > 0.3:
             return False
     return True
 
@@ -101,7 +102,8 @@ def _reason_for_text(column: ColumnScan, measured: Floats, words: list[str]) -> 
         return IDENTIFIER
     if is_spoiled(column) and not why_codes(column):
         return None  # So that training stops and names the cell.
-    unrepeated = distinct == rows >= 5 or distinct > min(max(10, 0.8 * rows), max(20, rows / 2))
+    most_categories = min(max(10, 0.8 * rows), max(20, rows / 2))
+    unrepeated = distinct == rows >= 5 or distinct > most_categories
     if unrepeated and not (why_codes(column) and distinct < 0.9 * rows):
         return FREE_TEXT
     return PERSONAL if varied and _names_a_person(column.name) else None

@@ -61,7 +61,8 @@ def _has_stray_text(column: ColumnScan) -> bool:
 
     strays = int(np.isinf(column.numbers).sum())
     numbers = int(np.isfinite(column.numbers).sum())
-    if strays <= numbers / 9 or (strays == 1 and numbers > 0) or (strays == 2 and numbers > 2):
+    are_one_or_two = (strays == 1 and numbers > 0) or (strays == 2 and numbers > 2)
+    if strays <= numbers / 9 or are_one_or_two:
         return True
 
     real_words = sum(1 for word in words if not _DECORATED.fullmatch(word))

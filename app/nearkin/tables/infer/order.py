@@ -70,7 +70,8 @@ def _as_stages(keys: list[str]) -> list[Any] | None:
     matches = [match for match in map(_STAGE.fullmatch, keys) if match]
     words = {match["word"] for match in matches}
     numbers = [match["number"] for match in matches]
-    if len(matches) < len(keys) or len(words) > 1 or (words == {None} and "ii" not in numbers):
+    may_be_letters = words == {None} and "ii" not in numbers
+    if len(matches) < len(keys) or len(words) > 1 or may_be_letters:
         return None
     ranks = [int(number) if number.isdigit() else _ROMAN.index(number) for number in numbers]
     return list(zip(ranks, (match["letter"] for match in matches), strict=True))
@@ -93,5 +94,6 @@ def _as_bands(keys: list[str]) -> list[Any] | None:
         spans.append((-math.inf if is_open_below else low, math.inf if is_open_above else high))
         units.add(match["unit"].strip().removesuffix("s"))
     are_apart = all(high <= next_low for (_, high), (next_low, _) in pairwise(sorted(spans)))
-    are_bands = any(low < high for low, high in spans) and all(low <= high for low, high in spans)
+    is_any_wide = any(low < high for low, high in spans)
+    are_bands = is_any_wide and all(low <= high for low, high in spans)
     return spans if are_apart and are_bands and len(units - {""}) <= 1 else None

@@ -119,7 +119,8 @@ def _with_remarks(columns: list[list[Cell]], answers: Answers) -> list[list[Cell
 
 def _digits(numbers: Floats, decimal: str) -> list[Cell]:
     """As in a JSON reply, and several times faster than `str`. An unbounded end is left empty."""
-    text = msgspec.json.encode(numbers.tolist()).decode()[1:-1].replace("null", "")
+    array = msgspec.json.encode(numbers.tolist()).decode()
+    text = array[1:-1].replace("null", "")
     return list(text.replace(",", " ").replace(".", decimal).split(" "))
 
 

@@ -58,7 +58,8 @@ def grow_tree(
     steps = np.empty((outputs, LEAVES))
     for output in range(outputs):
         for leaf in range(LEAVES):
-            steps[output, leaf] = sums[output, -1, leaf] / (sums[outputs, -1, leaf] + ridge)
+            curvature = sums[outputs, -1, leaf] + ridge
+            steps[output, leaf] = sums[output, -1, leaf] / curvature
     return splits, first_bins, steps, leaf_of_row
 
 
