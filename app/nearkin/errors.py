@@ -65,6 +65,10 @@ class TrainingError(NearkinError):
     """Data or options that cannot make a model."""
 
 
+class ThresholdError(TrainingError):
+    """Data that cannot give the operating point that was asked for."""
+
+
 class ArtifactError(NearkinError):
     """A model file that is absent, damaged, foreign or too new."""
 

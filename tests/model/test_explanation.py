@@ -126,6 +126,16 @@ def test_a_cohort_is_the_whole_list_filtered(trained, name):
             assert [each[key] for each in found["neighbors"]] == pytest.approx(wanted)
 
 
+def test_a_pool_of_rare_categories_is_no_cohort():
+    table = mixed_table().assign(
+        site=[f"s{at % 60}" if at < 290 else f"lone{at}" for at in range(300)]
+    )
+    model = nearkin.train(table, "grade", k=5)
+    case = {"age": 61, "marker": 9.5, "smoker": "yes", "cost": 5000}
+    assert model.neighbors(case | {"site": "lone295"}, same="site")["neighbors"] == []
+    assert model.neighbors(case | {"site": "s7"}, same="site")["neighbors"]
+
+
 def test_an_empty_cohort_is_an_empty_list_and_a_wrong_name_is_refused(server):
     record = {"age": 61, "marker": 9.5, "smoker": "yes", "site": "moon"}
 

@@ -264,3 +264,37 @@ def test_a_threshold_is_not_set_for_a_class_that_is_rarer_by_chance():
 def test_an_order_whose_names_differ_only_in_case_is_told_why_it_fails():
     with pytest.raises(nearkin.NearkinError, match="Case and spacing do not tell"):
         nearkin.train(mixed_table(50), "grade", ordered={"site": ["aa", "Aa", "AA"]})
+
+
+@pytest.mark.parametrize("options", [{}, {"id": "patient"}, {"group": "patient"}])
+def test_an_id_on_a_patients_first_row_alone_is_refused(options):
+    table = mixed_table()
+    table.loc[table.index % 3 > 0, "patient"] = None
+    with pytest.raises(nearkin.NearkinError, match="'patient' is empty in 200 rows"):
+        nearkin.train(table, "grade", **options)
+
+
+def test_rows_without_an_id_can_each_be_a_subject():
+    table = mixed_table()
+    table.loc[table.index % 3 > 0, "patient"] = None
+    model = nearkin.train(table, "grade", id="patient", no_group=True, k=5)
+    assert "Gave 200 rows without an id" in model.provenance.notes[0]
+
+
+def test_evaluate_says_when_it_cannot_know_training_subjects():
+    table = mixed_table(400).assign(patient=[f"P{number // 2}" for number in range(400)])
+    by_id = nearkin.train(table[:300], "grade", id="patient", k=5)
+    grouped = nearkin.train(table[:300], "grade", k=5)
+    assert by_id.evaluate(table[300:])["notes"] == []
+    assert "no column 'patient'" in by_id.evaluate(table[300:].drop(columns="patient"))["notes"][0]
+    assert "does not store 'patient'" in grouped.evaluate(table[300:])["notes"][0]
+
+
+def test_evaluate_scores_the_new_rows_of_a_whole_export_of_a_few_categories():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(0, 3, (700, 6)), columns=list("abcdef"))
+    table["y"] = (table["a"] > 0) ^ (random.random(700) < 0.1)
+    model = nearkin.train(table[:600], "y", k=5)
+    whole = model.evaluate(table)
+    assert (whole["in_training"], whole["rows"]) == (600, 100)
+    assert whole["accuracy"] == model.evaluate(table[600:])["accuracy"]

@@ -109,3 +109,61 @@ def test_the_last_of_a_class_of_two_cannot_go(table, tmp_path):
     nearkin.train(table, "grade", id="patient").save(tmp_path / "m.joblib")
     with pytest.raises(nearkin.NearkinError, match="delete the model's file"):
         nearkin.update(tmp_path / "m.joblib", forget=ID)
+
+
+def saved(table, path, target="grade", **options):
+    nearkin.train(table, target, k=5, **options).save(path, force=True)
+    return path
+
+
+def test_an_id_is_found_after_a_retraining_that_lost_its_zeros(tmp_path):
+    table = mixed_table().assign(patient=range(300))
+    path = saved(
+        table.assign(patient=table["patient"].map("{:06}".format)),
+        tmp_path / "m.joblib",
+        id="patient",
+    )
+    saved(table, path, id="patient")
+    assert "17" not in nearkin.update(path, forget="000017").fitted.dataset.ids
+
+
+@pytest.mark.parametrize(("column", "target"), [("patient", "grade"), ("sample", "smoker")])
+def test_a_patient_who_is_still_there_under_another_id_is_not_called_erased(
+    table, tmp_path, column, target
+):
+    path = saved(table, tmp_path / "m.joblib", id="patient")
+    renamed = table.drop(columns="patient").assign(**{column: [f"S{at}" for at in range(300)]})
+    saved(renamed, path, target, id=column)
+    done = run_cli("update", path, "--forget", ID)
+    assert (done.code, len(list(tmp_path.glob("m.versions/*.joblib")))) == (1, 1)
+
+
+def test_a_bare_number_erases_nobody_where_there_are_no_ids(table, tmp_path):
+    path = saved(table.drop(columns="patient"), tmp_path / "m.joblib")
+    assert "'row 17'" in run_cli("update", path, "--forget", "18").err
+
+
+def test_the_number_of_a_row_that_was_rolled_back_is_not_given_again(tmp_path):
+    table = mixed_table(400).drop(columns="patient")
+    path = saved(table[:300], tmp_path / "m.joblib")
+    nearkin.update(path, add=table[300:350])
+    nearkin.rollback(path)
+    nearkin.update(path, add=table[350:])
+    assert run_cli("update", path, "--forget", "row 301").code == 1
+
+
+@pytest.mark.parametrize(
+    ("positives", "aim", "then", "said"),
+    [
+        (19, {"sensitivity": 0.95}, (0.9, None), "now aims at a sensitivity of 0.9"),
+        (5, {"cost": 10}, (None, None), "now has no threshold"),
+    ],
+)
+def test_a_threshold_gives_way_to_an_erasure(tmp_path, positives, aim, then, said):
+    table = mixed_table().sort_values("cost", ascending=False)
+    table["grade"] = np.arange(300) < positives
+    path = saved(table, tmp_path / "m.joblib", id="patient", **aim)
+    done = run_cli("update", path, "--forget", table["patient"].iloc[0])
+    fitted = nearkin.load(path).fitted
+    assert said in done.out and len(fitted.dataset) == 299
+    assert (fitted.settings.sensitivity, fitted.settings.cost) == then

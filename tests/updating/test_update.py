@@ -129,7 +129,7 @@ def test_where_rare_categories_are_pooled_so_are_new_ones(tmp_path):
     ("change", "cause"),
     [
         ({"grade": "hihg"}, "Line 4: its label is none of"),
-        ({"marker": 98765.0}, "Line 4: marker: marker is outside its plausible range"),
+        ({"marker": 98765.0}, "Line 4: marker is outside its plausible range"),
         ({"age": "hihg"}, "Line 4: age: The value on line 4 is not a finite number"),
         ({"smoker": "hihg"}, "Line 4: smoker is none of"),
     ],
@@ -253,3 +253,19 @@ def test_drift_gives_no_direction_to_an_unknown_stage_nor_a_verdict_without_answ
     table.assign(age=table["age"] * 1000).to_csv(tmp_path / "days.csv", index=False)
     shown = run_cli("drift", path, tmp_path / "days.csv").out
     assert "Drift in 'age'" in shown and "too few to judge" in shown and "hold-out" not in shown
+
+
+@pytest.mark.parametrize("ids", [{"id": "patient"}, {}])
+@pytest.mark.parametrize("digits", ["%.15g", "%.10g"])
+def test_an_export_with_fewer_digits_holds_the_same_records(tmp_path, ids, digits):
+    table = OLD.assign(age=OLD["age"] + np.random.default_rng(0).integers(365, size=300) / 365.25)
+    path = saved(tmp_path, table, "grade", **ids)
+    table.to_csv(tmp_path / "again.csv", index=False, float_format=digits)
+    assert nearkin.load(path).evaluate(tmp_path / "again.csv")["in_training"] == 300
+    assert rows(nearkin.update(path, add=tmp_path / "again.csv")) == 300
+
+
+def test_further_visits_are_counted(tmp_path):
+    path = saved(tmp_path, OLD, "grade", id="patient")
+    visits = NEW.assign(patient=[*OLD["patient"][:7], *NEW["patient"][7:]])
+    assert "Took 7 rows with a known id" in add(path, visits).out

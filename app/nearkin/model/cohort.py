@@ -7,6 +7,7 @@ import numpy as np
 from nearkin.arrays import Floats, Ints
 from nearkin.errors import SettingsError, did_you_mean, shorten
 from nearkin.model.options import NeighbourOptions
+from nearkin.schema.categorical import Categorical
 from nearkin.schema.dataset import Dataset
 
 
@@ -28,7 +29,11 @@ class Cohort(NamedTuple):
         return cls(_outcome(options.label, dataset), list(map(names.index, options.same)))
 
     def rows(self, dataset: Dataset, record: Floats) -> Ints:
-        """A gap or an unseen category is shared with no row."""
+        """A gap or an unseen category is shared with no row. Nor is a pool of rare ones."""
+        for at in self.same:
+            kind = dataset.features[at].kind
+            if isinstance(kind, Categorical) and kind.pooled and record[at] == kind.levels - 1:
+                return np.empty(0, np.int64)
         is_member = (dataset.values[:, self.same] == record[self.same]).all(axis=1)
         if self.outcome is not None:
             is_member &= dataset.outcomes == self.outcome

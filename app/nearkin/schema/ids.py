@@ -1,8 +1,10 @@
-"""Knowing a stored id again in a later file."""
+"""The ids that name records: knowing one again in a later file, and rows without one."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+
+from nearkin.errors import counted
 
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
 
@@ -19,6 +21,10 @@ def as_stored(ids: Sequence[str], stored: Iterable[str]) -> list[str]:
         if len(given) == len(known[number]) == 1
     }
     return [respelt.get(each, each) for each in ids]
+
+
+def unnamed_note(rows: int) -> str:
+    return f"Gave {counted(rows, 'row')} without an id a name such as 'row 7'."
 
 
 def _spellings(ids: Iterable[str]) -> defaultdict[str, set[str]]:

@@ -15,12 +15,15 @@ from nearkin.model.model import Model
 from nearkin.model.options import PredictOptions
 from nearkin.model.predictor import concatenate, take
 from nearkin.schema.categorical import UNSEEN
+from nearkin.schema.dataset import Provenance
 from nearkin.schema.ids import as_stored
+from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import Notation
 from nearkin.scoring.job import Job, Tally, reported
 from nearkin.tables.infer.subjects import cell_keys, group_numbers
 from nearkin.tables.layout.chunk import Chunk
 from nearkin.tables.layout.header import Expected
+from nearkin.tables.layout.table import Table
 from nearkin.tables.reader import open_table
 from nearkin.tables.records import (
     OutcomeReader,
@@ -30,7 +33,7 @@ from nearkin.tables.records import (
     record_reader,
 )
 from nearkin.tables.subjects import IdReader, SubjectReader, subject_column
-from nearkin.training.copies import joined_groups, record_hashes, training_records
+from nearkin.training.copies import joined_groups, record_hashes, repeated_records
 from nearkin.training.train import scorer_of
 
 _LABELS_SHOWN = 20
@@ -76,7 +79,7 @@ def evaluate_file(job: Job, by: str | None = None, *, returning: bool = False) -
         raise TableError(
             f"No answered row has a value for '{model.target.name}', so there is nothing to score."
         )
-    is_new = ~training_records(
+    is_new = ~repeated_records(
         labelled.hashes, dataset.values, dataset.outcomes, dataset.target.classes
     )
     tally.in_training = int((~is_new).sum())
@@ -134,6 +137,7 @@ def evaluation_document(model: Model, evaluation: Evaluation) -> dict[str, Any]:
         "without_target": tally.without_target,
         "in_training": tally.in_training,
         "returning": tally.returning,
+        "notes": tally.notes,
         "warnings": warnings,
     }
     if subgroups is not None:
@@ -171,9 +175,19 @@ def _labelled_predictions(job: Job, by: str | None) -> tuple[Predictions, _Label
             tally.without_target += int(answered.sum() - scored.sum())
             parts.append(take(answers.predictions, scored))
             labelled_parts.append(take(labelled, scored))
-        tally.notes = table.notes
+        tally.notes = table.notes + _unchecked_subjects(table, model.provenance)
     tally.require_an_answer()
     return concatenate(parts), concatenate(labelled_parts), tally
+
+
+def _unchecked_subjects(table: Table, provenance: Provenance) -> list[str]:
+    """Why training subjects could be among these rows unnoticed."""
+    risk = "so training subjects are not recognised. Any among these rows flatter the scores."
+    if provenance.id_column and NameIndex(table.names).find(provenance.id_column) is None:
+        return [f"The table has no column '{provenance.id_column}', {risk}"]
+    if provenance.grouped_by not in (None, provenance.id_column):
+        return [f"The model does not store '{provenance.grouped_by}', {risk}"]
+    return []
 
 
 def _evaluate_chunk(

@@ -16,6 +16,7 @@ _LEAST_SHARE = 0.05  # Fewer copies than this, in the table and twice it in a cl
 _MOST_BY_CHANCE = 0.1  # Equal rows are copies if chance explains less than this share of them.
 _LARGEST_SET = 0.1  # Of the table. More equal rows than this are usually a kind of record.
 _MANY_UNIQUE = 0.25
+_BITS_COMPARED = 20  # Six digits.
 _FALSE_ALARM = 0.01
 
 
@@ -68,6 +69,27 @@ def training_records(new: Hashes, values: Floats, outcomes: Floats, classes: int
     return is_equal if too_many else np.zeros(len(new), bool)
 
 
+def repeated_records(new: Hashes, values: Floats, outcomes: Floats, classes: int) -> Flags:
+    """The same for a file that may hold training rows among new ones that equal them by chance."""
+    is_repeat = training_records(new, values, outcomes, classes)
+    is_repeat &= matched(new, record_hashes(values, outcomes))
+    if is_repeat.any():
+        is_repeat[~is_repeat] = training_records(new[~is_repeat], values, outcomes, classes)
+    return is_repeat
+
+
+def matched(new: Hashes, known: Hashes) -> Flags:
+    """Each known row matches one new row at most."""
+    order = np.argsort(new, kind="stable")
+    ordered = new[order]
+    known = np.sort(known)
+    earlier_equals = np.arange(len(new)) - ordered.searchsorted(ordered)
+    available = known.searchsorted(ordered, "right") - known.searchsorted(ordered)
+    is_matched = np.empty(len(new), bool)
+    is_matched[order] = earlier_equals < available
+    return is_matched
+
+
 def record_hashes(values: Floats, outcomes: Floats) -> Hashes:
     """By row. Unlike the hashes that order rows, these are the same in any table."""
     return _feature_hashes(values) + _cell_hashes(outcomes, position=values.shape[1])
@@ -86,7 +108,15 @@ def _feature_hashes(values: Floats) -> Hashes:
 
 
 def _cell_hashes(column: Floats, position: int) -> Hashes:
-    return mix(value_hashes(column) + np.uint64(position + 1))
+    return mix(value_hashes(_rounded(column)) + np.uint64(position + 1))
+
+
+def _rounded(column: Floats) -> Floats:
+    """Spreadsheets and exports cut a fraction's last digits, and it is still the same record."""
+    is_whole = column == np.round(column)
+    mantissas, exponents = np.frexp(np.where(is_whole, 0, column))
+    kept_bits = np.round(mantissas * 2**_BITS_COMPARED)
+    return np.where(is_whole, column, np.ldexp(kept_bits, exponents - _BITS_COMPARED))
 
 
 def _equal_by_chance(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from nearkin.arrays import Floats
-from nearkin.errors import TrainingError
+from nearkin.errors import ThresholdError
 from nearkin.groups import group_count
 from nearkin.model.conformal import OperatingPoint, quantile, thinned
 from nearkin.training.config import TrainingConfig
@@ -36,11 +36,11 @@ def fit_operating_point(
     return OperatingPoint(positive, max(threshold, 0.0)) if math.isfinite(threshold) else None
 
 
-def too_few_rows(config: TrainingConfig) -> TrainingError:
+def too_few_rows(config: TrainingConfig) -> ThresholdError:
     if config.sensitivity is None:
-        return TrainingError(f"--cost needs {_FEWEST_FOR_COST} validated subjects of each class.")
+        return ThresholdError(f"--cost needs {_FEWEST_FOR_COST} validated subjects of each class.")
     needed = math.ceil(round(1 / (1 - config.sensitivity), 9)) - 1
-    return TrainingError(
+    return ThresholdError(
         f"A sensitivity of {config.sensitivity:g} needs {needed:,} validated subjects of the "
         "positive class. Add some, or ask for less."
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.errors import TrainingError
+from nearkin.errors import ThresholdError
 from nearkin.evaluation.bins import PredictionCounts
 from nearkin.evaluation.scorer import Scorer
 from nearkin.evaluation.validation import Validation
@@ -158,7 +158,7 @@ def _measure(
         if point is None:
             raise too_few_rows(config)
         if not point.threshold:
-            raise TrainingError(
+            raise ThresholdError(
                 "That would call every record positive, since too many positives get a probability "
                 "of 0 or near it. Ask for less, or leave --distance and --k to training."
             )

@@ -13,6 +13,7 @@ from nearkin.groups import if_repeated
 from nearkin.schema.categorical import UNSEEN, Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
+from nearkin.schema.ids import unnamed_note
 from nearkin.schema.notation import Notation
 from nearkin.tables.infer.subjects import group_numbers
 from nearkin.training.copies import joined_groups
@@ -61,7 +62,10 @@ def add_rows(
     numbers = max(dataset.numbers.max(), dataset.highest_number) + 1 + np.arange(count)
     new_ids = list(compress(new.ids, is_added))
     if dataset.ids and (unnamed := new_ids.count("")):
-        notes.append(f"Gave {counted(unnamed, 'row')} without an id a name such as 'row 7'.")
+        notes.append(unnamed_note(unnamed))
+    known = set(map(spelling_key, dataset.ids or ()))
+    if visits := sum(spelling_key(each) in known for each in new_ids):
+        notes.append(f"Took {counted(visits, 'row')} with a known id and other values for visits.")
     if new_categories:
         names = listing(dataset.schema.names[at] for at in sorted(new_categories))
         notes.append(f"There are new categories in {names}.")

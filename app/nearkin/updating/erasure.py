@@ -11,25 +11,40 @@ from nearkin.errors import TrainingError
 from nearkin.schema.categorical import Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset
-from nearkin.tables.infer import left_out
+from nearkin.schema.ids import as_stored
+from nearkin.schema.names import name_key
+from nearkin.training.copies import record_hashes, training_records
 from nearkin.updating.categories import pruned, with_codes_of
 
-_ROW = re.compile(r"(?P<word>row )?(?P<number>[0-9]{1,15})")
+_ROW = re.compile(r"row (?P<number>[0-9]{1,15})")
 
 
 def rows_of(dataset: Dataset, ids: Sequence[str]) -> list[Flags]:
     """For each id. As in training, case and spacing do not tell two ids apart."""
-    keys = list(map(spelling_key, ids))
     if dataset.ids is None:
-        return [_numbered_row(dataset, key) for key in keys]
+        return [_numbered_row(dataset, spelling_key(each)) for each in ids]
     known = np.array(list(map(spelling_key, dataset.ids)), object)
-    return [known == key for key in keys]
+    return [known == spelling_key(each) for each in as_stored(ids, dataset.ids)]
+
+
+def was_dropped(is_theirs: Flags, earlier: Dataset, now: Dataset) -> bool:
+    """Whether an id's rows in an `earlier` version are gone, and not just named otherwise.
+
+    Row numbers and the ids of another column mean nothing from one training to the next.
+    """
+    if not (is_theirs.any() and earlier.ids and now.ids):
+        return False
+    columns = {name_key(each.provenance.id_column or "") for each in (earlier, now)}
+    if len(columns - {""}) > 1:
+        return False
+    theirs = record_hashes(earlier.values[is_theirs], earlier.outcomes[is_theirs])
+    return not training_records(theirs, now.values, now.outcomes, now.target.classes).any()
 
 
 def unknown_id(dataset: Dataset, position: int, count: int) -> TrainingError:
     """The id is not repeated, since messages end up in logs."""
     which = "that id" if count == 1 else f"id {position + 1} of the {count} to forget"
-    advice = "Give it as /neighbors shows it."
+    advice = "Give it as /neighbors shows it now, which a new training may have changed."
     if dataset.ids is None:
         advice = (
             "The model was trained without --id, so name each record by the number that "
@@ -62,12 +77,9 @@ def erase_rows(dataset: Dataset, is_erased: Flags) -> Dataset:
 
 
 def _numbered_row(dataset: Dataset, key: str) -> Flags:
-    """If the table had ids of its own, a bare number may be one, and would erase someone else."""
-    provenance = dataset.provenance
-    reasons = {left_out.IDENTIFIER, left_out.RUNNING_NUMBER, left_out.IGNORED}
-    had_ids = provenance.grouped_by or reasons & set(provenance.left_out.values())
+    """A bare number may be an id of the table's own, and would erase someone else."""
     found = _ROW.fullmatch(key)
-    if found is None or (had_ids and not found["word"]):
+    if found is None:
         return np.zeros(len(dataset), bool)
     is_row: Flags = dataset.numbers == int(found["number"])
     return is_row

@@ -9,7 +9,7 @@ from nearkin.arrays import Flags, Floats
 from nearkin.errors import TableError
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
-from nearkin.training.copies import record_hashes, training_records
+from nearkin.training.copies import matched, record_hashes, training_records
 from nearkin.training.rows import Hashes, mix
 
 _UNNAMED = re.compile(r"row \d+\**")
@@ -25,7 +25,7 @@ def find_repeats(dataset: Dataset, values: Floats, outcomes: Floats, ids: list[s
     if dataset.ids:
         by_id = mix(numbered(map(spelling_key, [*dataset.ids, *ids])).astype(np.uint64))
         of_known, of_new = np.split(by_id, [len(known)])
-        is_repeat = _matched(new + of_new, known + of_known)
+        is_repeat = matched(new + of_new, known + of_known)
     if not has_id.all():
         is_repeat[~has_id] = _anonymous_repeats(dataset, new[~has_id], known)
     return is_repeat
@@ -78,24 +78,12 @@ def _anonymous_repeats(dataset: Dataset, new: Hashes, known: Hashes) -> Flags:
     for addition in np.unique(additions):
         earlier = known[additions == addition]
         left = np.flatnonzero(~is_repeat)
-        found = _matched(new[left], earlier)
+        found = matched(new[left], earlier)
         if found.sum() == len(earlier):
             is_repeat[left[found]] = True
     left = np.flatnonzero(~is_repeat)
     classes = dataset.target.classes
     if len(left):
         are_too_many = training_records(new[left], dataset.values, dataset.outcomes, classes)
-        is_repeat[left] = are_too_many & _matched(new[left], known)
+        is_repeat[left] = are_too_many & matched(new[left], known)
     return is_repeat
-
-
-def _matched(new: Hashes, known: Hashes) -> Flags:
-    """Each known row matches one new row at most."""
-    order = np.argsort(new, kind="stable")
-    ordered = new[order]
-    known = np.sort(known)
-    earlier_equals = np.arange(len(new)) - ordered.searchsorted(ordered)
-    available = known.searchsorted(ordered, "right") - known.searchsorted(ordered)
-    is_matched = np.empty(len(new), bool)
-    is_matched[order] = earlier_equals < available
-    return is_matched

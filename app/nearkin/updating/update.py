@@ -1,7 +1,7 @@
 """One update of a model's file, from start to end."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -15,12 +15,13 @@ from nearkin.errors import counted
 from nearkin.parallel import Workers
 from nearkin.schema.dataset import Dataset
 from nearkin.schema.frames import DataFrame
+from nearkin.schema.ids import as_stored
 from nearkin.tables.reader import ReadOptions
 from nearkin.training.progress import Progress, no_progress
 from nearkin.updating.addition import add_rows
-from nearkin.updating.erasure import erase_rows, rows_of, unknown_id
+from nearkin.updating.erasure import erase_rows, rows_of, unknown_id, was_dropped
 from nearkin.updating.new_rows import read_new_rows
-from nearkin.updating.refit import refit
+from nearkin.updating.refit import refit, refit_after_erasure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +63,10 @@ def update_model(
                 id_column=update.id_column,
                 extrapolate=update.extrapolate,
             )
-            dataset, added, named, notes = add_rows(dataset, new, update.forget, force=update.force)
+            if dataset.ids is None:
+                dataset = _past_kept_numbers(dataset, versions)
+            erased_ids = as_stored(update.forget, dataset.ids or ())
+            dataset, added, named, notes = add_rows(dataset, new, erased_ids, force=update.force)
             notes.append(f"Added {counted(added, 'row')}.")
         is_erased = _rows_of_any(dataset, update.forget)
         if update.forget:
@@ -71,7 +75,8 @@ def update_model(
 
         is_old = current.format_version < FORMAT_VERSION
         is_changed = added or named or is_erased.any() or is_old
-        refitted = refit(fitted, dataset, workers, progress) if is_changed else None
+        fit = refit_after_erasure if is_erased.any() else refit
+        refitted = fit(fitted, dataset, workers, progress) if is_changed else None
         # An erasure alone is owed to the patient, whatever it does to the scores.
         if refitted and not update.force and (added or not update.forget):
             versions.check_replacement(current, refitted)
@@ -85,16 +90,21 @@ def update_model(
 
 
 def _check_ids(dataset: Dataset, ids: Sequence[str], versions: Versions) -> None:
-    """An id is also known if only a kept version has it, unless the row may be here unnamed."""
+    """An id is also known if only a kept version has its rows."""
     found = rows_of(dataset, ids)
     absent = [at for at, rows in enumerate(found) if not rows.any()]
-    for kept in versions.opened_kept() if absent and dataset.ids else ():
-        in_kept = rows_of(kept.fitted.dataset, ids)
-        # Row numbers mean nothing from one training to the next.
-        if kept.fitted.dataset.ids:
-            absent = [at for at in absent if not in_kept[at].any()]
+    for kept in versions.opened_kept() if absent else ():
+        earlier = kept.fitted.dataset
+        in_kept = rows_of(earlier, ids)
+        absent = [at for at in absent if not was_dropped(in_kept[at], earlier, dataset)]
     if absent:
         raise unknown_id(dataset, absent[0], len(ids))
+
+
+def _past_kept_numbers(dataset: Dataset, versions: Versions) -> Dataset:
+    """So that the numbers of rows that a rollback took away go to no new row."""
+    highest = [int(kept.fitted.dataset.numbers.max()) for kept in versions.opened_kept()]
+    return replace(dataset, highest_number=max([dataset.highest_number, *highest]))
 
 
 def _rows_of_any(dataset: Dataset, ids: Sequence[str]) -> Flags:

@@ -6,10 +6,11 @@ from nearkin.arrays import Flags, Ints
 from nearkin.errors import TableError, counted
 from nearkin.groups import group_count
 from nearkin.schema.dataset import Dataset, HeldOutRows, Provenance
+from nearkin.schema.ids import unnamed_note
 from nearkin.schema.records import Schema
 from nearkin.tables.infer import left_out
 from nearkin.tables.infer.features import ColumnReader
-from nearkin.tables.infer.grouping import Grouping, find_grouping
+from nearkin.tables.infer.grouping import Grouping, find_grouping, refuse_ids_given_once
 from nearkin.tables.infer.kinds import infer_kind
 from nearkin.tables.infer.roles import Roles, locate
 from nearkin.tables.infer.scan import scan_table
@@ -68,8 +69,12 @@ class _Builder:
             column = self._columns.pop(at)  # So that its memory goes as the matrix fills.
             feature, values[:, place] = self._reader.feature(column, at, self._labelled)
             features.append(feature)
-        notes = *self._notes, *self._reader.notes.lines()
         id_at = self._positions.id
+        if id_at is not None and (
+            unnamed := np.isnan(self._scan.keys[id_at][self._labelled]).sum()
+        ):
+            self._notes.append(unnamed_note(int(unnamed)))
+        notes = *self._notes, *self._reader.notes.lines()
         return Dataset(
             schema=Schema(tuple(features), self._table.missing_tokens),
             values=values,
@@ -98,9 +103,14 @@ class _Builder:
 
     def _grouping(self, reasons: dict[int, str]) -> Grouping | None:
         positions = self._positions
-        if positions.group is not None:
-            return Grouping(positions.group, self._scan.keys[positions.group])
-        return find_grouping(self._table.names, self._scan, self._target, positions, reasons)
+        names = self._table.names
+        if positions.group is None:
+            grouping = find_grouping(names, self._scan, self._target, positions, reasons)
+        else:
+            grouping = Grouping(positions.group, self._scan.keys[positions.group])
+        if grouping is None or np.isnan(grouping.keys).any():
+            refuse_ids_given_once(names, self._scan, positions)
+        return grouping
 
     def _note_groups(self, at: int, groups: Ints) -> None:
         count = group_count(groups)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Floats
+from nearkin.errors import TableError, counted, shorten
 from nearkin.tables.infer import left_out
 from nearkin.tables.infer.column import ColumnScan
 from nearkin.tables.infer.kinds import are_whole
@@ -15,6 +16,7 @@ from nearkin.tables.infer.subjects import FEWEST_SUBJECTS, lists_subjects, names
 
 _FEWEST_NAMED_SUBJECTS = 5
 _MOSTLY_DISTINCT = 0.9
+_FEW_GAPS = 0.1
 
 
 class Grouping(NamedTuple):
@@ -60,6 +62,23 @@ def find_grouping(
         if lists_subjects(column.keys, others, is_text=not column.is_numeric):
             return Grouping(at, column.keys)
     return None
+
+
+def refuse_ids_given_once(names: list[str], scan: TableScan, positions: Positions) -> None:
+    """As in a sheet with merged cells, where a subject's later rows would pass for strangers."""
+    for at, keys in scan.keys.items():
+        is_declared = at in (positions.id, positions.group)
+        is_named = names_a_subject(names[at]) and at not in (positions.target, *positions.kept)
+        if not (is_declared or (is_named and _may_name_subjects(scan.columns.get(at)))):
+            continue
+        gaps = int(np.isnan(keys).sum())
+        are_distinct = _FEWEST_NAMED_SUBJECTS <= _distinct(keys) == len(keys) - gaps
+        if are_distinct and gaps > _FEW_GAPS * len(keys) and not np.isnan(keys[0]):
+            raise TableError(
+                f"'{shorten(names[at])}' is empty in {counted(gaps, 'row')}. If that means the "
+                "subject above, as in merged cells, fill it in on every row. If each is another "
+                "subject, pass --no-group."
+            )
 
 
 def _identifiers(

@@ -48,7 +48,7 @@ def scan_table(table: Table, positions: Positions, rule: HoldoutRule | None) -> 
     key_parts: dict[int, list[Floats]] = {
         at: []
         for at, name in enumerate(table.names)
-        if at == positions.group or names_a_subject(name) or is_named_as_id(name)
+        if at in (positions.id, positions.group) or names_a_subject(name) or is_named_as_id(name)
     }
     ids: list[str] = []
     lines = []
