@@ -269,3 +269,11 @@ def test_further_visits_are_counted(tmp_path):
     path = saved(tmp_path, OLD, "grade", id="patient")
     visits = NEW.assign(patient=[*OLD["patient"][:7], *NEW["patient"][7:]])
     assert "Took 7 rows with a known id" in add(path, visits).out
+
+
+@pytest.mark.parametrize("ids", [{"id": "patient"}, {}])
+def test_an_export_with_renamed_categories_is_refused_and_a_new_site_is_not(tmp_path, ids):
+    path = saved(tmp_path, OLD, "grade", **ids)
+    with pytest.raises(nearkin.NearkinError, match="but for new categories in 'site'"):
+        nearkin.update(path, add=TABLE.assign(site=TABLE["site"].str[0]))
+    assert rows(nearkin.update(path, add=NEW.assign(site="abroad"))) == 400

@@ -19,7 +19,7 @@ from nearkin.tables.infer.subjects import group_numbers
 from nearkin.training.copies import joined_groups
 from nearkin.updating.categories import extended, with_codes_of, with_unseen_pooled
 from nearkin.updating.new_rows import NewRows
-from nearkin.updating.repeats import find_repeats, ids_for_unnamed, refuse_renamed
+from nearkin.updating.repeats import find_repeats, ids_for_unnamed, refuse_recoded, refuse_renamed
 from nearkin.updating.returning import with_returning_joined
 
 
@@ -44,6 +44,7 @@ def add_rows(
     is_repeat = find_repeats(dataset, comparable, new.outcomes, new.ids) & ~is_erased
     is_added = ~is_repeat & ~is_erased
     if not force:
+        refuse_recoded(dataset, comparable[is_added], new.outcomes[is_added])
         has_new_id = is_added & np.array(list(map(bool, new.ids)))
         refuse_renamed(dataset, comparable[has_new_id], new.outcomes[has_new_id])
     notes = list(new.notes)

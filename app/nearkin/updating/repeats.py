@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 
 from nearkin.arrays import Flags, Floats
-from nearkin.errors import TableError
+from nearkin.errors import TableError, listing
+from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
 from nearkin.training.copies import matched, record_hashes, training_records
 from nearkin.training.rows import Hashes, mix
 
 _UNNAMED = re.compile(r"row \d+\**")
-_FEWEST_RENAMED = 10
+_FEWEST_REPEATS = 10
 
 
 def find_repeats(dataset: Dataset, values: Floats, outcomes: Floats, ids: list[str]) -> Flags:
@@ -55,16 +57,34 @@ def ids_for_unnamed(
 
 def refuse_renamed(dataset: Dataset, values: Floats, outcomes: Floats) -> None:
     """For rows that would be added. Under a second id, a patient would outlive their erasure."""
-    if len(values) < _FEWEST_RENAMED:
-        return
-    new = record_hashes(values, outcomes)
-    classes = dataset.target.classes
-    equal = int(training_records(new, dataset.values, dataset.outcomes, classes).sum())
-    if equal >= max(_FEWEST_RENAMED, min(len(new), len(dataset)) / 2):
+    if equal := _many_equal(dataset, values, outcomes, np.ones(values.shape[1], bool)):
         raise TableError(
             f"{equal:,} rows equal records of the model, but have other ids. Give them the ids "
             "that they had, or pass --force if they are other subjects. Nothing was changed."
         )
+
+
+def refuse_recoded(dataset: Dataset, values: Floats, outcomes: Floats) -> None:
+    """For rows that would be added, as when an export has `Female` where training had `f`."""
+    has_categories = np.array([bool(feature.categories) for feature in dataset.features])
+    is_recoded = has_categories & (values == UNSEEN).any(axis=0)
+    if is_recoded.any() and (equal := _many_equal(dataset, values, outcomes, ~is_recoded)):
+        names = listing(compress(dataset.schema.names, is_recoded))
+        raise TableError(
+            f"{equal:,} rows equal records of the model, but for new categories in {names}. Spell "
+            "those as in training, or pass --force if the rows are new. Nothing was changed."
+        )
+
+
+def _many_equal(dataset: Dataset, values: Floats, outcomes: Floats, compared: Flags) -> int:
+    """How many rows repeat the model's in the `compared` features, or 0 if those are few."""
+    if len(values) < _FEWEST_REPEATS or not compared.any():
+        return 0
+    new = record_hashes(values[:, compared], outcomes)
+    known = dataset.values[:, compared]
+    equal = int(training_records(new, known, dataset.outcomes, dataset.target.classes).sum())
+    half = min(len(new), len(dataset)) / 2
+    return equal if equal >= max(_FEWEST_REPEATS, half) else 0
 
 
 def _anonymous_repeats(dataset: Dataset, new: Hashes, known: Hashes) -> Flags:
