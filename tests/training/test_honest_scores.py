@@ -9,6 +9,7 @@ import pytest
 import nearkin
 from nearkin.report.render import report_body
 from nearkin.training import folds
+from nearkin.training.copies import record_hashes, training_records
 from nearkin.training.leaks import find_leaks
 from nearkin.training.rows import canonical_order
 from nearkin.training.telling_gaps import find_telling_gaps
@@ -298,3 +299,23 @@ def test_evaluate_scores_the_new_rows_of_a_whole_export_of_a_few_categories():
     whole = model.evaluate(table)
     assert (whole["in_training"], whole["rows"]) == (600, 100)
     assert whole["accuracy"] == model.evaluate(table[600:])["accuracy"]
+
+
+def test_a_complete_column_of_patients_excuses_gaps_in_another():
+    table = mixed_table()
+    table["mrn"] = ("M" + table["patient"]).where(table.index % 4 != 1)
+    assert len(nearkin.train(table, "grade", k=5).fitted.dataset) == 300
+
+
+@pytest.mark.parametrize(("features", "old", "new"), [(5, 200, 500), (7, 100, 1000), (9, 300, 300)])
+def test_new_rows_of_a_few_categories_are_seldom_taken_for_training_rows(features, old, new):
+    def is_mistaken(seed):
+        table = np.random.default_rng(seed).random((old + new, features + 1)) < 0.3
+        values, outcomes = table[:, 1:].astype(float), table[:, 0].astype(float)
+        hashes = record_hashes(values[old:], outcomes[old:])
+        assert training_records(
+            record_hashes(values[:old], outcomes[:old]), values[:old], outcomes[:old], 2
+        ).all()
+        return training_records(hashes, values[:old], outcomes[:old], 2).any()
+
+    assert sum(map(is_mistaken, range(200))) <= 4

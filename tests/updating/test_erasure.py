@@ -116,7 +116,7 @@ def saved(table, path, target="grade", **options):
     return path
 
 
-def test_an_id_is_found_after_a_retraining_that_lost_its_zeros(tmp_path):
+def test_an_id_that_lost_its_zeros_in_a_retraining_is_not_called_erased(tmp_path):
     table = mixed_table().assign(patient=range(300))
     path = saved(
         table.assign(patient=table["patient"].map("{:06}".format)),
@@ -124,10 +124,20 @@ def test_an_id_is_found_after_a_retraining_that_lost_its_zeros(tmp_path):
         id="patient",
     )
     saved(table, path, id="patient")
-    assert "17" not in nearkin.update(path, forget="000017").fitted.dataset.ids
+    assert "under another" in run_cli("update", path, "--forget", "000017").err
+    assert "17" not in nearkin.update(path, forget="17").fitted.dataset.ids
 
 
-@pytest.mark.parametrize(("column", "target"), [("patient", "grade"), ("sample", "smoker")])
+def test_erasing_twice_does_not_take_the_id_with_other_zeros(tmp_path):
+    table = mixed_table().assign(patient=["007", *map(str, range(1, 300))])
+    path = saved(table, tmp_path / "m.joblib", id="patient")
+    assert [run_cli("update", path, "--forget", "7").code for _ in range(2)] == [0, 1]
+    assert "007" in nearkin.load(path).fitted.dataset.ids
+
+
+@pytest.mark.parametrize(
+    ("column", "target"), [("patient", "grade"), ("patient", "smoker"), ("sample", "smoker")]
+)
 def test_a_patient_who_is_still_there_under_another_id_is_not_called_erased(
     table, tmp_path, column, target
 ):
@@ -136,6 +146,7 @@ def test_a_patient_who_is_still_there_under_another_id_is_not_called_erased(
     saved(renamed, path, target, id=column)
     done = run_cli("update", path, "--forget", ID)
     assert (done.code, len(list(tmp_path.glob("m.versions/*.joblib")))) == (1, 1)
+    assert "Deleted 1 kept version" in run_cli("update", path, "--forget", ID, "--force").out
 
 
 def test_a_bare_number_erases_nobody_where_there_are_no_ids(table, tmp_path):

@@ -66,9 +66,25 @@ def test_an_id_that_lost_or_gained_its_zeros_is_the_same_patient(tmp_path, store
 
     path = saved(tmp_path, with_ids(stored)[:300], "grade", id="patient")
     assert "Added 100 rows" in add(path, with_ids(later)).out
-    visit = with_ids(later)[7:8].assign(age=55.5)
-    assert rows(nearkin.update(path, add=visit)) == 401
+    with_visit = pd.concat([with_ids(later), with_ids(later)[7:8].assign(age=55.5)])
+    assert rows(nearkin.update(path, add=with_visit)) == 401
     assert rows(nearkin.update(path, forget=stored.format(7))) == 399
+
+
+def test_other_rows_whose_ids_differ_in_zeros_alone_may_be_strangers(tmp_path):
+    padded = OLD.assign(patient=[f"{number:04}" for number in range(300)])
+    path = saved(tmp_path, padded, "grade", id="patient")
+    other_site = NEW.assign(patient=range(100))
+    assert "only in their zeros" in " ".join(add(path, other_site).err.split())
+    assert "Added 100 rows" in add(path, other_site, "--force").out
+    assert rows(nearkin.update(path, forget="7")) == 399
+
+
+def test_added_rows_with_an_id_on_the_first_visit_alone_are_refused(tmp_path):
+    path = saved(tmp_path, OLD, "grade", id="patient")
+    merged = NEW.assign(patient=NEW["patient"].where(NEW.index % 2 == 0))
+    assert "'patient' is empty in 50 rows" in add(path, merged).err
+    assert "Added 100 rows" in add(path, merged, "--force").out
 
 
 def test_one_number_in_two_spellings_is_two_ids():
@@ -256,7 +272,7 @@ def test_drift_gives_no_direction_to_an_unknown_stage_nor_a_verdict_without_answ
 
 
 @pytest.mark.parametrize("ids", [{"id": "patient"}, {}])
-@pytest.mark.parametrize("digits", ["%.15g", "%.10g"])
+@pytest.mark.parametrize("digits", ["%.15g", "%.8g", "%.6g"])
 def test_an_export_with_fewer_digits_holds_the_same_records(tmp_path, ids, digits):
     table = OLD.assign(age=OLD["age"] + np.random.default_rng(0).integers(365, size=300) / 365.25)
     path = saved(tmp_path, table, "grade", **ids)

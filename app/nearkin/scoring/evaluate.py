@@ -17,6 +17,7 @@ from nearkin.model.predictor import concatenate, take
 from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.dataset import Provenance
 from nearkin.schema.ids import as_stored
+from nearkin.schema.lost_digits import DigitRestorer
 from nearkin.schema.names import NameIndex
 from nearkin.schema.notation import Notation
 from nearkin.scoring.job import Job, Tally, reported
@@ -46,6 +47,7 @@ class _Readers(NamedTuple):
     subjects: SubjectReader
     ids: IdReader
     subgroups: SubgroupReader
+    digits: DigitRestorer
 
 
 class _Labelled(NamedTuple):
@@ -162,6 +164,7 @@ def _labelled_predictions(job: Job, by: str | None) -> tuple[Predictions, _Label
             subjects=SubjectReader(table, subject_column(table, model.provenance)),
             ids=IdReader(table, model.provenance.id_column),
             subgroups=SubgroupReader(table, by),
+            digits=DigitRestorer(model.fitted.dataset.values, model.fitted.dataset.outcomes),
         )
         tally = Tally(table.notes)
         chunks = reported(table.record_chunks(reader.confirm_asides), table, job)
@@ -205,7 +208,7 @@ def _evaluate_chunk(
     records = readers.records.read(chunk)
     labelled = _Labelled(
         truth=truth,
-        hashes=record_hashes(records.values, truth),
+        hashes=record_hashes(*readers.digits.restore(records.values, truth)),
         subjects=readers.subjects.read(chunk),
         ids=np.array(readers.ids.read(chunk), object),
         subgroups=readers.subgroups.read(chunk),

@@ -7,7 +7,7 @@ categories, new records will equal training records too, and validation must let
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import binom
+from scipy.stats import betabinom
 
 from nearkin.arrays import Flags, Floats, Ints
 from nearkin.training.rows import Hashes, mix, value_hashes
@@ -16,7 +16,8 @@ _LEAST_SHARE = 0.05  # Fewer copies than this, in the table and twice it in a cl
 _MOST_BY_CHANCE = 0.1  # Equal rows are copies if chance explains less than this share of them.
 _LARGEST_SET = 0.1  # Of the table. More equal rows than this are usually a kind of record.
 _MANY_UNIQUE = 0.25
-_BITS_COMPARED = 20  # Six digits.
+# The share of rows that repeat varies about this much more than a binomial one.
+_OVERDISPERSION = 3
 _FALSE_ALARM = 0.01
 
 
@@ -60,12 +61,18 @@ def training_records(new: Hashes, values: Floats, outcomes: Floats, classes: int
     """Which new rows are training rows again. None is, if chance explains those that are equal."""
     known = record_hashes(values, outcomes)
     is_equal = np.isin(new, known)
+    if len(new) == len(known) and matched(new, known).all():
+        return is_equal
     if (copies := find_copies(values, outcomes, classes)) is not None:
         known = known[np.unique(copies)]
     # A new record equals some training row about as often as one of those equals another.
     _, sizes = np.unique(known, return_counts=True)
-    chance = sizes[sizes > 1].sum() / len(known)
-    too_many = binom.sf(is_equal.sum() - 1, len(new), chance) < _FALSE_ALARM
+    repeating = sizes[sizes > 1].sum()
+    if not repeating:
+        return is_equal
+    # That share is itself an estimate.
+    shape = np.array([repeating, len(known) - repeating + 1]) / _OVERDISPERSION
+    too_many = betabinom.sf(is_equal.sum() - 1, len(new), *shape) < _FALSE_ALARM
     return is_equal if too_many else np.zeros(len(new), bool)
 
 
@@ -108,15 +115,7 @@ def _feature_hashes(values: Floats) -> Hashes:
 
 
 def _cell_hashes(column: Floats, position: int) -> Hashes:
-    return mix(value_hashes(_rounded(column)) + np.uint64(position + 1))
-
-
-def _rounded(column: Floats) -> Floats:
-    """Spreadsheets and exports cut a fraction's last digits, and it is still the same record."""
-    is_whole = column == np.round(column)
-    mantissas, exponents = np.frexp(np.where(is_whole, 0, column))
-    kept_bits = np.round(mantissas * 2**_BITS_COMPARED)
-    return np.where(is_whole, column, np.ldexp(kept_bits, exponents - _BITS_COMPARED))
+    return mix(value_hashes(column) + np.uint64(position + 1))
 
 
 def _equal_by_chance(values: Floats) -> Floats:

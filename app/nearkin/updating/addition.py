@@ -14,12 +14,19 @@ from nearkin.schema.categorical import UNSEEN, Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
 from nearkin.schema.ids import unnamed_note
+from nearkin.schema.lost_digits import DigitRestorer
 from nearkin.schema.notation import Notation
-from nearkin.tables.infer.subjects import group_numbers
+from nearkin.tables.infer.subjects import are_given_once, cell_keys, given_once_error, group_numbers
 from nearkin.training.copies import joined_groups
 from nearkin.updating.categories import extended, with_codes_of, with_unseen_pooled
 from nearkin.updating.new_rows import NewRows
-from nearkin.updating.repeats import find_repeats, ids_for_unnamed, refuse_recoded, refuse_renamed
+from nearkin.updating.repeats import (
+    find_repeats,
+    ids_for_unnamed,
+    refuse_recoded,
+    refuse_renamed,
+    with_zeros_restored,
+)
 from nearkin.updating.returning import with_returning_joined
 
 
@@ -36,17 +43,23 @@ def add_rows(
     dataset: Dataset, new: NewRows, erased_ids: Collection[str], *, force: bool
 ) -> Addition:
     """Rows of `erased_ids` stay out, or a fresh export would bring an erased patient back."""
-    comparable = with_unseen_pooled(dataset.schema, new.values)
-    named = ids_for_unnamed(dataset, comparable, new.outcomes, new.ids)
+    restorer = DigitRestorer(dataset.values, dataset.outcomes)
+    values, outcomes = restorer.restore(
+        with_unseen_pooled(dataset.schema, new.values), new.outcomes
+    )
+    if not force:
+        _refuse_ids_given_once(new)
+    new = new._replace(ids=with_zeros_restored(dataset, values, outcomes, new.ids, force=force))
+    named = ids_for_unnamed(dataset, values, outcomes, new.ids)
     dataset = _with_ids(dataset, named)
     erased = set(map(spelling_key, erased_ids))
     is_erased = np.array([bool(each) and spelling_key(each) in erased for each in new.ids])
-    is_repeat = find_repeats(dataset, comparable, new.outcomes, new.ids) & ~is_erased
+    is_repeat = find_repeats(dataset, values, outcomes, new.ids) & ~is_erased
     is_added = ~is_repeat & ~is_erased
     if not force:
-        refuse_recoded(dataset, comparable[is_added], new.outcomes[is_added])
-        has_new_id = is_added & np.array(list(map(bool, new.ids)))
-        refuse_renamed(dataset, comparable[has_new_id], new.outcomes[has_new_id])
+        refuse_recoded(dataset, values[is_added], outcomes[is_added])
+        has_id = is_added & np.array(list(map(bool, new.ids)))
+        refuse_renamed(dataset, values[has_id], outcomes[has_id])
     notes = list(new.notes)
     if is_repeat.any():
         notes.append(f"Skipped {counted(int(is_repeat.sum()), 'row')} that the model already has.")
@@ -87,6 +100,13 @@ def add_rows(
     )
     groups = _groups(dataset, joined, new.subject_column, new.subjects[is_added])
     return Addition(replace(joined, groups=groups), count, len(named), notes)
+
+
+def _refuse_ids_given_once(new: NewRows) -> None:
+    by_column = {new.id_column: cell_keys(new.ids, Notation()), new.subject_column: new.subjects}
+    for column, keys in by_column.items():
+        if column is not None and are_given_once(keys):
+            raise given_once_error(column, keys, "--force")
 
 
 def _with_ids(dataset: Dataset, named: dict[int, str]) -> Dataset:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from nearkin.schema.categorical import Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset
 from nearkin.schema.ids import as_stored
-from nearkin.schema.names import name_key
 from nearkin.training.copies import record_hashes, training_records
 from nearkin.updating.categories import pruned, with_codes_of
 
@@ -24,27 +24,33 @@ def rows_of(dataset: Dataset, ids: Sequence[str]) -> list[Flags]:
     if dataset.ids is None:
         return [_numbered_row(dataset, spelling_key(each)) for each in ids]
     known = np.array(list(map(spelling_key, dataset.ids)), object)
-    return [known == spelling_key(each) for each in as_stored(ids, dataset.ids)]
+    return [known == spelling_key(each) for each in ids]
 
 
 def was_dropped(is_theirs: Flags, earlier: Dataset, now: Dataset) -> bool:
-    """Whether an id's rows in an `earlier` version are gone, and not just named otherwise.
-
-    Row numbers and the ids of another column mean nothing from one training to the next.
-    """
-    if not (is_theirs.any() and earlier.ids and now.ids):
-        return False
-    columns = {name_key(each.provenance.id_column or "") for each in (earlier, now)}
-    if len(columns - {""}) > 1:
+    """Whether an id's rows in an `earlier` version are surely gone, and not named otherwise."""
+    ids_then = earlier.ids or []
+    ids_now = set(now.ids or ())
+    are_named_alike = 2 * sum(each in ids_now for each in ids_then) > len(ids_then)
+    their_ids = list(compress(ids_then, is_theirs))
+    if not are_named_alike or as_stored(their_ids, ids_now) != their_ids:
         return False
     theirs = record_hashes(earlier.values[is_theirs], earlier.outcomes[is_theirs])
     return not training_records(theirs, now.values, now.outcomes, now.target.classes).any()
 
 
+def perhaps_renamed() -> TrainingError:
+    return TrainingError(
+        "Only a kept version has that id, and the model may hold its rows under another, so "
+        "nothing was changed. Give the id that /neighbors shows now. If the rows are gone, "
+        "--force deletes the kept versions."
+    )
+
+
 def unknown_id(dataset: Dataset, position: int, count: int) -> TrainingError:
     """The id is not repeated, since messages end up in logs."""
     which = "that id" if count == 1 else f"id {position + 1} of the {count} to forget"
-    advice = "Give it as /neighbors shows it now, which a new training may have changed."
+    advice = "Give it as /neighbors shows it, with any leading zeros."
     if dataset.ids is None:
         advice = (
             "The model was trained without --id, so name each record by the number that "

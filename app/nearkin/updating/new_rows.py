@@ -14,7 +14,6 @@ from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import cell_text
 from nearkin.schema.dataset import Dataset, Provenance
 from nearkin.schema.frames import DataFrame
-from nearkin.schema.ids import as_stored
 from nearkin.schema.names import NameIndex
 from nearkin.schema.ranges import RangeValidator
 from nearkin.schema.records import Records
@@ -65,7 +64,7 @@ def read_new_rows(
     return NewRows(
         values=values,
         outcomes=outcomes,
-        ids=as_stored(reader.ids, dataset.ids or ()),
+        ids=reader.ids,
         subjects=subjects,
         new_categories=reader.new_categories,
         id_column=reader.id_column,

@@ -11,6 +11,7 @@ from nearkin.errors import TableError, listing
 from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
+from nearkin.schema.ids import as_stored
 from nearkin.training.copies import matched, record_hashes, training_records
 from nearkin.training.rows import Hashes, mix
 
@@ -53,6 +54,28 @@ def ids_for_unnamed(
         if equal := waiting[int(new[at])]:
             found[equal.pop(0)] = ids[rows[at]]
     return found
+
+
+def with_zeros_restored(
+    dataset: Dataset, values: Floats, outcomes: Floats, ids: list[str], *, force: bool
+) -> list[str]:
+    """`547` is the model's `000547` if such rows repeat the model's. Else it may be a stranger."""
+    restored = as_stored(ids, dataset.ids or ())
+    is_changed = np.array([one != other for one, other in zip(ids, restored, strict=True)])
+    if not is_changed.any():
+        return ids
+    repeats = int(find_repeats(dataset, values, outcomes, restored)[is_changed].sum())
+    changed_ids = set(compress(restored, is_changed))
+    their_rows = sum(each in changed_ids for each in dataset.ids or ())
+    if repeats > their_rows / 2:
+        return restored
+    if force:
+        return ids
+    raise TableError(
+        "Some ids differ from the model's only in their zeros, as 547 does from 000547. If they "
+        "are the same subjects, write them as in training, and else pass --force. "
+        "Nothing was changed."
+    )
 
 
 def refuse_renamed(dataset: Dataset, values: Floats, outcomes: Floats) -> None:

@@ -15,11 +15,10 @@ from nearkin.errors import counted
 from nearkin.parallel import Workers
 from nearkin.schema.dataset import Dataset
 from nearkin.schema.frames import DataFrame
-from nearkin.schema.ids import as_stored
 from nearkin.tables.reader import ReadOptions
 from nearkin.training.progress import Progress, no_progress
 from nearkin.updating.addition import add_rows
-from nearkin.updating.erasure import erase_rows, rows_of, unknown_id, was_dropped
+from nearkin.updating.erasure import erase_rows, perhaps_renamed, rows_of, unknown_id, was_dropped
 from nearkin.updating.new_rows import read_new_rows
 from nearkin.updating.refit import refit, refit_after_erasure
 
@@ -54,7 +53,7 @@ def update_model(
         dataset = fitted.dataset
         notes: list[str] = []
         added = named = 0
-        _check_ids(dataset, update.forget, versions)
+        _check_ids(dataset, update, versions)
         if update.add is not None:
             new = read_new_rows(
                 fitted,
@@ -65,8 +64,7 @@ def update_model(
             )
             if dataset.ids is None:
                 dataset = _past_kept_numbers(dataset, versions)
-            erased_ids = as_stored(update.forget, dataset.ids or ())
-            dataset, added, named, notes = add_rows(dataset, new, erased_ids, force=update.force)
+            dataset, added, named, notes = add_rows(dataset, new, update.forget, force=update.force)
             notes.append(f"Added {counted(added, 'row')}.")
         is_erased = _rows_of_any(dataset, update.forget)
         if update.forget:
@@ -89,16 +87,22 @@ def update_model(
         return Updated(versions.replace(current, refitted, keep=not update.forget), notes)
 
 
-def _check_ids(dataset: Dataset, ids: Sequence[str], versions: Versions) -> None:
+def _check_ids(dataset: Dataset, update: Update, versions: Versions) -> None:
     """An id is also known if only a kept version has its rows."""
-    found = rows_of(dataset, ids)
-    absent = [at for at, rows in enumerate(found) if not rows.any()]
-    for kept in versions.opened_kept() if absent else ():
+    found = rows_of(dataset, update.forget)
+    absent = {at for at, rows in enumerate(found) if not rows.any()}
+    unknown = set(absent)
+    for kept in versions.opened_kept() if absent and dataset.ids else ():
         earlier = kept.fitted.dataset
-        in_kept = rows_of(earlier, ids)
-        absent = [at for at in absent if not was_dropped(in_kept[at], earlier, dataset)]
-    if absent:
-        raise unknown_id(dataset, absent[0], len(ids))
+        if earlier.ids is None:  # Row numbers mean nothing from one training to the next.
+            continue
+        in_kept = rows_of(earlier, update.forget)
+        for at in (at for at in absent if in_kept[at].any()):
+            if not (update.force or was_dropped(in_kept[at], earlier, dataset)):
+                raise perhaps_renamed()
+            unknown.discard(at)
+    if unknown:
+        raise unknown_id(dataset, min(unknown), len(update.forget))
 
 
 def _past_kept_numbers(dataset: Dataset, versions: Versions) -> Dataset:

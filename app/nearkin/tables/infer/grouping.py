@@ -6,17 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import Floats
-from nearkin.errors import TableError, counted, shorten
 from nearkin.tables.infer import left_out
 from nearkin.tables.infer.column import ColumnScan
 from nearkin.tables.infer.kinds import are_whole
 from nearkin.tables.infer.roles import Positions
 from nearkin.tables.infer.scan import TableScan
-from nearkin.tables.infer.subjects import FEWEST_SUBJECTS, lists_subjects, names_a_subject
+from nearkin.tables.infer.subjects import (
+    FEWEST_NAMED_SUBJECTS,
+    FEWEST_SUBJECTS,
+    are_given_once,
+    given_once_error,
+    lists_subjects,
+    names_a_subject,
+)
 
-_FEWEST_NAMED_SUBJECTS = 5
 _MOSTLY_DISTINCT = 0.9
-_FEW_GAPS = 0.1
 
 
 class Grouping(NamedTuple):
@@ -44,7 +48,7 @@ def find_grouping(
         if at not in spoken_for
         and names_a_subject(names[at])
         and _may_name_subjects(scan.columns.get(at))
-        and _repeats(keys, _FEWEST_NAMED_SUBJECTS)
+        and _repeats(keys, FEWEST_NAMED_SUBJECTS)
     ]
     if named:
         return max(named, key=_likeness)
@@ -65,20 +69,20 @@ def find_grouping(
 
 
 def refuse_ids_given_once(names: list[str], scan: TableScan, positions: Positions) -> None:
-    """As in a sheet with merged cells, where a subject's later rows would pass for strangers."""
-    for at, keys in scan.keys.items():
-        is_declared = at in (positions.id, positions.group)
-        is_named = names_a_subject(names[at]) and at not in (positions.target, *positions.kept)
-        if not (is_declared or (is_named and _may_name_subjects(scan.columns.get(at)))):
-            continue
-        gaps = int(np.isnan(keys).sum())
-        are_distinct = _FEWEST_NAMED_SUBJECTS <= _distinct(keys) == len(keys) - gaps
-        if are_distinct and gaps > _FEW_GAPS * len(keys) and not np.isnan(keys[0]):
-            raise TableError(
-                f"'{shorten(names[at])}' is empty in {counted(gaps, 'row')}. If that means the "
-                "subject above, as in merged cells, fill it in on every row. If each is another "
-                "subject, pass --no-group."
-            )
+    """Of the columns that are merely named like subjects, one that is complete clears the rest."""
+    spoken_for = {positions.target, *positions.kept}
+    named = [
+        at
+        for at in scan.keys
+        if at not in spoken_for
+        and names_a_subject(names[at])
+        and _may_name_subjects(scan.columns.get(at))
+    ]
+    if any(not np.isnan(scan.keys[at]).any() for at in named):
+        named = []
+    for at in positions.id, positions.group, *named:
+        if at is not None and at not in positions.ignore and are_given_once(scan.keys[at]):
+            raise given_once_error(names[at], scan.keys[at], "--no-group")
 
 
 def _identifiers(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nearkin.arrays import Floats, Ints, float_array
+from nearkin.errors import TableError, counted, shorten
 from nearkin.schema.cells import Cell, cell_text, spelling_key
 from nearkin.schema.notation import Notation
 
@@ -21,6 +22,8 @@ _SUBJECT_NAME = re.compile(
 _ONLY_WITH_NUMBERING = {"pat", "pt", "rat", "child"}  # Alone, these also name measurements.
 
 FEWEST_SUBJECTS = 20  # To take a column for subjects that is not named so.
+FEWEST_NAMED_SUBJECTS = 5
+_MOST_GIVEN = 0.9
 _LONGEST_MEAN_RUN = 50
 _NEARLY_ALL = 0.95
 
@@ -43,6 +46,21 @@ def group_numbers(keys: Floats) -> Ints:
     """Rows with one key get one number. A row without a key is alone."""
     _, groups = np.unique(keys, return_inverse=True, equal_nan=False)
     return groups
+
+
+def are_given_once(keys: Floats) -> bool:
+    """As in a sheet with merged cells, where a subject's later rows would pass for strangers."""
+    given = keys[~np.isnan(keys)]
+    are_distinct = FEWEST_NAMED_SUBJECTS <= len(given) == len(np.unique(given))
+    return are_distinct and len(given) < _MOST_GIVEN * len(keys) and not np.isnan(keys[0])
+
+
+def given_once_error(column: str, keys: Floats, option: str) -> TableError:
+    gaps = counted(int(np.isnan(keys).sum()), "row")
+    return TableError(
+        f"'{shorten(column)}' is empty in {gaps}. If that means the subject above, as in merged "
+        f"cells, fill it in on every row. If each is another subject, pass {option}."
+    )
 
 
 def lists_subjects(keys: Floats, others: Iterable[Floats], *, is_text: bool) -> bool:
