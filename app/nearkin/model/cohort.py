@@ -32,7 +32,7 @@ class Cohort(NamedTuple):
         """A gap or an unseen category is shared with no row. Nor is a pool of rare ones."""
         for at in self.same:
             kind = dataset.features[at].kind
-            if isinstance(kind, Categorical) and kind.pooled and record[at] == kind.levels - 1:
+            if isinstance(kind, Categorical) and record[at] == kind.pool_code:
                 return np.empty(0, np.int64)
         is_member = (dataset.values[:, self.same] == record[self.same]).all(axis=1)
         if self.outcome is not None:

@@ -1,6 +1,7 @@
 """Everything that training produces. `artifact` maps these to a file's own types and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from nearkin.arrays import Floats
 from nearkin.evaluation.bins import PredictionCounts
@@ -39,3 +40,8 @@ class Fitted:
     predicted: PredictionCounts  # For the held-out rows.
     settings: TrainingSettings
     validation: Validation
+
+    def with_note(self, note: str) -> Self:
+        provenance = self.dataset.provenance
+        provenance = replace(provenance, notes=(*provenance.notes, note))
+        return replace(self, dataset=replace(self.dataset, provenance=provenance))

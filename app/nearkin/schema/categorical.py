@@ -45,6 +45,11 @@ class Categorical(Kind):
     def levels(self) -> int:
         return len(self.categories)
 
+    @property
+    def pool_code(self) -> int | None:
+        """The value of the `pooled` names, if there are any."""
+        return len(self.categories) - 1 if self.pooled else None
+
     def parse(self, cell: Cell, notation: Notation) -> float:
         """A marker such as `NA` means not measured, unless it is one of the categories."""
         if cell is None or notation.is_declared_missing(cell):

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from nearkin.errors import counted
 
+_ROW_NAME = re.compile(r"row \d+\**")
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
 
 
@@ -21,6 +22,18 @@ def as_stored(ids: Sequence[str], stored: Iterable[str]) -> list[str]:
         if len(given) == len(known[number]) == 1
     }
     return [respelt.get(each, each) for each in ids]
+
+
+def row_name(number: int, taken: Container[str]) -> str:
+    """For a row that came without an id."""
+    name = f"row {number}"
+    while name in taken:
+        name += "*"
+    return name
+
+
+def is_row_name(text: str) -> bool:
+    return bool(_ROW_NAME.fullmatch(text))
 
 
 def unnamed_note(rows: int) -> str:

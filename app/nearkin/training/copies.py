@@ -61,7 +61,8 @@ def training_records(new: Hashes, values: Floats, outcomes: Floats, classes: int
     """Which new rows are training rows again. None is, if chance explains those that are equal."""
     known = record_hashes(values, outcomes)
     is_equal = np.isin(new, known)
-    if len(new) == len(known) and matched(new, known).all():
+    is_same_table = len(new) == len(known) and matched(new, known).all()
+    if is_same_table or not is_equal.any():
         return is_equal
     if (copies := find_copies(values, outcomes, classes)) is not None:
         known = known[np.unique(copies)]

@@ -86,6 +86,4 @@ def _noting_unscored(fitted: Fitted, is_unscored: Flags) -> Fitted:
         return fitted
     rows = counted(int(is_unscored.sum()), "row")
     note = f"Did not score {rows} of --holdout, whose subjects also have rows outside it."
-    provenance = fitted.dataset.provenance
-    provenance = replace(provenance, notes=(*provenance.notes, note))
-    return replace(fitted, dataset=replace(fitted.dataset, provenance=provenance))
+    return fitted.with_note(note)

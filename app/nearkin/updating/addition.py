@@ -13,7 +13,7 @@ from nearkin.groups import if_repeated
 from nearkin.schema.categorical import UNSEEN, Categorical
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
-from nearkin.schema.ids import unnamed_note
+from nearkin.schema.ids import row_name, unnamed_note
 from nearkin.schema.lost_digits import DigitRestorer
 from nearkin.schema.notation import Notation
 from nearkin.tables.infer.subjects import are_given_once, cell_keys, given_once_error, group_numbers
@@ -44,9 +44,8 @@ def add_rows(
 ) -> Addition:
     """Rows of `erased_ids` stay out, or a fresh export would bring an erased patient back."""
     restorer = DigitRestorer(dataset.values, dataset.outcomes)
-    values, outcomes = restorer.restore(
-        with_unseen_pooled(dataset.schema, new.values), new.outcomes
-    )
+    pooled = with_unseen_pooled(dataset.schema, new.values)
+    values, outcomes = restorer.restore(pooled, new.outcomes)  # To compare, not to store.
     if not force:
         _refuse_ids_given_once(new)
     new = new._replace(ids=with_zeros_restored(dataset, values, outcomes, new.ids, force=force))
@@ -67,9 +66,15 @@ def add_rows(
         notes.append(f"Stored the ids of {counted(len(named), 'row')} that had come without.")
     if is_erased.any():
         notes.append(f"Skipped {counted(int(is_erased.sum()), 'row')} of an id to forget.")
-    if not is_added.any():
-        return Addition(dataset, 0, len(named), notes)
+    if is_added.any():
+        dataset, about_added = _appended(dataset, new, is_added)
+        notes += about_added
+    return Addition(dataset, int(is_added.sum()), len(named), notes)
 
+
+def _appended(dataset: Dataset, new: NewRows, is_added: Flags) -> tuple[Dataset, list[str]]:
+    """The records with those rows after them, and notes on the rows."""
+    notes = []
     new_categories = _new_categories(new, is_added)
     dataset, values = _with_new_categories(dataset, new.values[is_added], new_categories)
     count = int(is_added.sum())
@@ -99,7 +104,7 @@ def add_rows(
         provenance=provenance,
     )
     groups = _groups(dataset, joined, new.subject_column, new.subjects[is_added])
-    return Addition(replace(joined, groups=groups), count, len(named), notes)
+    return replace(joined, groups=groups), notes
 
 
 def _refuse_ids_given_once(new: NewRows) -> None:
@@ -149,13 +154,8 @@ def _with_new_categories(
 
 def _joined_ids(old: list[str], new: list[str], numbers: Ints) -> list[str]:
     taken = {*old, *new}
-    named = []
-    for given, number in zip(new, numbers.tolist(), strict=True):
-        name = given or f"row {number}"
-        while not given and name in taken:
-            name += "*"
-        named.append(name)
-    return old + named
+    rows = zip(new, numbers.tolist(), strict=True)
+    return old + [given or row_name(number, taken) for given, number in rows]
 
 
 def _groups(old: Dataset, joined: Dataset, column: str | None, subjects: Floats) -> Ints | None:

@@ -39,7 +39,7 @@ def pruned(kind: Categorical, kept: Floats, erased: Floats) -> Categorical:
     if not names:
         return Categorical(("(none)",))
     pooled = kind.pooled if is_used[-1] else ()
-    if pooled and len(kind.categories) - 1 in erased:
+    if pooled and kind.pool_code in erased:
         pooled = names[-1:]  # Which of the names was theirs is not known. It stays a pool.
     gone = set(map(spelling_key, compress(kind.categories, ~is_used)))
     aliases = tuple(pair for pair in kind.aliases if spelling_key(pair[1]) not in gone)
@@ -51,7 +51,7 @@ def with_unseen_pooled(schema: Schema, values: Floats) -> Floats:
     values = values.copy()
     for column, feature in zip(values.T, schema.features, strict=True):
         if isinstance(feature.kind, Categorical) and feature.kind.pooled:
-            column[column == UNSEEN] = len(feature.kind.categories) - 1
+            column[column == UNSEEN] = feature.kind.pool_code
     return values
 
 

@@ -1,11 +1,10 @@
 """Fitting a model again on other records, with the settings that it chose."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from nearkin.errors import ThresholdError
-from nearkin.model.fitted import Fitted, TrainingSettings
+from nearkin.model.fitted import Fitted
 from nearkin.parallel import Workers
 from nearkin.schema.dataset import Dataset
 from nearkin.training.config import TrainingConfig
@@ -41,24 +40,18 @@ def refit_after_erasure(
     earlier: Fitted, dataset: Dataset, workers: Workers, progress: Progress
 ) -> Fitted:
     """An erasure is owed, so a threshold that can no longer be set gives way."""
-    for sensitivity, cost in _aims(earlier.settings):
-        settings = replace(earlier.settings, sensitivity=sensitivity, cost=cost)
-        with suppress(ThresholdError):
-            fitted = refit(replace(earlier, settings=settings), dataset, workers, progress)
-            break
-    if settings == earlier.settings:
-        return fitted
-    now = f"aims at a sensitivity of {sensitivity:g}" if sensitivity else "has no threshold"
-    note = f"The rows that are left cannot give the earlier threshold, so the model now {now}."
-    provenance = fitted.dataset.provenance
-    provenance = replace(provenance, notes=(*provenance.notes, note))
-    return replace(fitted, dataset=replace(fitted.dataset, provenance=provenance))
+    settings = earlier.settings
+    with suppress(ThresholdError):
+        return refit(earlier, dataset, workers, progress)
 
+    def refit_for(sensitivity: float | None, outcome: str) -> Fitted:
+        lowered = replace(settings, sensitivity=sensitivity, cost=None)
+        fitted = refit(replace(earlier, settings=lowered), dataset, workers, progress)
+        lost = "The rows that are left cannot give the earlier threshold"
+        return fitted.with_note(f"{lost}, so the model now {outcome}.")
 
-def _aims(settings: TrainingSettings) -> Iterator[tuple[float | None, float | None]]:
-    """Sensitivity and cost, from the model's own down to none, which always can be met."""
-    yield settings.sensitivity, settings.cost
     for sensitivity in _LOWER_SENSITIVITIES:
         if sensitivity < (settings.sensitivity or 0):
-            yield sensitivity, None
-    yield None, None
+            with suppress(ThresholdError):
+                return refit_for(sensitivity, f"aims at a sensitivity of {sensitivity:g}")
+    return refit_for(None, "has no threshold")

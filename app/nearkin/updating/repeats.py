@@ -1,6 +1,5 @@
 """Which of a file's rows a model already has."""
 
-import re
 from collections import defaultdict
 from itertools import compress
 
@@ -11,11 +10,10 @@ from nearkin.errors import TableError, listing
 from nearkin.schema.categorical import UNSEEN
 from nearkin.schema.cells import spelling_key
 from nearkin.schema.dataset import Dataset, numbered
-from nearkin.schema.ids import as_stored
+from nearkin.schema.ids import as_stored, is_row_name
 from nearkin.training.copies import matched, record_hashes, training_records
 from nearkin.training.rows import Hashes, mix
 
-_UNNAMED = re.compile(r"row \d+\**")
 _FEWEST_REPEATS = 10
 
 
@@ -38,7 +36,7 @@ def ids_for_unnamed(
     dataset: Dataset, values: Floats, outcomes: Floats, ids: list[str]
 ) -> dict[int, str]:
     """By row of the model that came without an id: the one that these rows now give it."""
-    is_unnamed = np.array([bool(_UNNAMED.fullmatch(each)) for each in dataset.ids or ()], bool)
+    is_unnamed = np.array(list(map(is_row_name, dataset.ids or ())), bool)
     if not is_unnamed.any():
         return {}
     has_id = np.array([bool(each) for each in ids])

@@ -6,7 +6,7 @@ from nearkin.arrays import Flags, Ints
 from nearkin.errors import TableError, counted
 from nearkin.groups import group_count
 from nearkin.schema.dataset import Dataset, HeldOutRows, Provenance
-from nearkin.schema.ids import unnamed_note
+from nearkin.schema.ids import row_name, unnamed_note
 from nearkin.schema.records import Schema
 from nearkin.tables.infer import left_out
 from nearkin.tables.infer.features import ColumnReader
@@ -70,17 +70,14 @@ class _Builder:
             feature, values[:, place] = self._reader.feature(column, at, self._labelled)
             features.append(feature)
         id_at = self._positions.id
-        if id_at is not None and (
-            unnamed := np.isnan(self._scan.keys[id_at][self._labelled]).sum()
-        ):
-            self._notes.append(unnamed_note(int(unnamed)))
+        ids = self._ids()
         notes = *self._notes, *self._reader.notes.lines()
         return Dataset(
             schema=Schema(tuple(features), self._table.missing_tokens),
             values=values,
             target=self._as_target,
             outcomes=self._outcomes,
-            ids=self._ids(),
+            ids=ids,
             groups=groups,
             held_out=self._held_out(roles),
             row_numbers=(np.flatnonzero(self._labelled) + 1).tolist() if skipped else None,
@@ -178,12 +175,10 @@ class _Builder:
         ids = self._scan.ids
         taken = set(ids)
         gaps = set(filter(self._table.notation(self._positions.id).is_missing, taken))
-        for row, text in enumerate(ids):
-            if text in gaps:
-                ids[row] = f"row {row + 1}"
-                while ids[row] in taken:
-                    ids[row] += "*"
-        return [ids[row] for row in np.flatnonzero(self._labelled).tolist()]
+        rows = np.flatnonzero(self._labelled).tolist()
+        if unnamed := sum(ids[row] in gaps for row in rows):
+            self._notes.append(unnamed_note(unnamed))
+        return [row_name(row + 1, taken) if ids[row] in gaps else ids[row] for row in rows]
 
 
 def _nothing_left(reasons: dict[str, str]) -> TableError:

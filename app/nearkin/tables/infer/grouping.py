@@ -43,12 +43,9 @@ def find_grouping(
     """
     spoken_for = {positions.target, *positions.kept}
     named = [
-        Grouping(at, keys)
-        for at, keys in scan.keys.items()
-        if at not in spoken_for
-        and names_a_subject(names[at])
-        and _may_name_subjects(scan.columns.get(at))
-        and _repeats(keys, FEWEST_NAMED_SUBJECTS)
+        Grouping(at, scan.keys[at])
+        for at in _named_like_subjects(names, scan, positions)
+        if _repeats(scan.keys[at], FEWEST_NAMED_SUBJECTS)
     ]
     if named:
         return max(named, key=_likeness)
@@ -70,19 +67,22 @@ def find_grouping(
 
 def refuse_ids_given_once(names: list[str], scan: TableScan, positions: Positions) -> None:
     """Of the columns that are merely named like subjects, one that is complete clears the rest."""
-    spoken_for = {positions.target, *positions.kept}
-    named = [
-        at
-        for at in scan.keys
-        if at not in spoken_for
-        and names_a_subject(names[at])
-        and _may_name_subjects(scan.columns.get(at))
-    ]
+    named = _named_like_subjects(names, scan, positions)
     if any(not np.isnan(scan.keys[at]).any() for at in named):
         named = []
     for at in positions.id, positions.group, *named:
         if at is not None and at not in positions.ignore and are_given_once(scan.keys[at]):
             raise given_once_error(names[at], scan.keys[at], "--no-group")
+
+
+def _named_like_subjects(names: list[str], scan: TableScan, positions: Positions) -> list[int]:
+    return [
+        at
+        for at in scan.keys
+        if at not in (positions.target, *positions.kept)
+        and names_a_subject(names[at])
+        and _may_name_subjects(scan.columns.get(at))
+    ]
 
 
 def _identifiers(
